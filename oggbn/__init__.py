@@ -1,0 +1,1 @@
+"""Bayesian social recommendation with OGFA and OG-GBN."""
