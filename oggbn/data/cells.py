@@ -1,0 +1,37 @@
+"""Sparse matrices as sorted tables of their non-zeros."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+# The non-zeros of a sparse matrix, one (row, column, value) a line, sorted by row and then column.
+Cells = NDArray[np.int32]
+
+# A (row, column) pair as one number, which sorts as the pair does.
+Pairs = NDArray[np.int64]
+
+
+def pack(rows: ArrayLike, columns: ArrayLike) -> Pairs:
+    return np.asarray(rows, np.int64) << 32 | np.asarray(columns, np.int64)
+
+
+def pack_undirected(ends: NDArray, other_ends: NDArray) -> Pairs:
+    return pack(np.minimum(ends, other_ends), np.maximum(ends, other_ends))
+
+
+def distinct(pairs: Pairs) -> Pairs:
+    """`np.unique` by sorting, which is many times faster than its hashing on millions of pairs."""
+    pairs = np.sort(pairs)
+    return np.concatenate([pairs[:1], pairs[1:][pairs[1:] != pairs[:-1]]])
+
+
+def to_cells(pairs: Pairs, values: ArrayLike = 1) -> Cells:
+    """Unpack pairs that are sorted and distinct."""
+    cells = np.empty((len(pairs), 3), np.int32)
+    cells[:, 0] = pairs >> 32
+    cells[:, 1] = pairs & 0xFFFFFFFF
+    cells[:, 2] = values
+    return cells
+
+
+def no_cells() -> Cells:
+    return np.empty((0, 3), np.int32)

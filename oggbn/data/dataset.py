@@ -1,0 +1,73 @@
+"""Ratings and links in the integer form that the models read."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from oggbn.data import graphs
+from oggbn.data.cells import Cells, no_cells
+from oggbn.data.ids import Ids
+from oggbn.data.scale import Scale
+from oggbn.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """One data set. Build it with `oggbn.read`."""
+
+    users: Ids
+    items: Ids
+    scale: Scale
+    ratings: Cells  # (user, item, level), with levels 1..len(scale)
+    links: Cells | None = None  # (user, friend, 1), with user < friend
+    titles: tuple[str, ...] | None = None  # one an item
+    notes: tuple[str, ...] = ()  # what reading merged, dropped or quantised
+    capacity: int | None = None  # most non-zeros in a simulated table; by default a multiple of the observed
+
+    @classmethod
+    def blank(cls, users: int, items: int, levels: int, linked: bool = True) -> "Data":
+        """A template to simulate from: ids from 0, levels from 1, and empty tables."""
+        if min(users, items, levels) < 1:
+            raise InputError(f"users, items and levels must each be at least 1, not {users}, {items} and {levels}.")
+        links = no_cells() if linked else None
+        return cls(Ids(np.arange(users)), Ids(np.arange(items)), Scale(range(1, levels + 1)), no_cells(), links)
+
+    def graph(self, steps: int, neighbours: int | Literal["all"]) -> Cells:
+        """The links that layer `steps` explains: for 1 the links themselves, and above it pairs that many steps apart.
+
+        Each user keeps the strongest `neighbours`; "all" keeps every pair that a walk of that length joins.
+        """
+        if (steps, neighbours) not in self._graphs:
+            links = no_cells() if self.links is None else self.links
+            self._graphs[steps, neighbours] = graphs.step_graph(links, len(self.users), steps, neighbours)
+        return self._graphs[steps, neighbours]
+
+    def with_cosine_links(self, threshold: float | None = None, degree: float | None = None) -> "Data":
+        """Link users whose ratings have a cosine above `threshold`, or the most alike up to a mean `degree`."""
+        if self.links is not None and len(self.links):
+            raise InputError("The data already has links. Leave out either the links or the cosine graph.")
+        shape = len(self.users), len(self.items)
+        if threshold is not None and degree is None:
+            links = graphs.cosine_above(self.ratings, shape, threshold)
+        elif degree is not None and threshold is None:
+            links, threshold = graphs.cosine_strongest(self.ratings, shape, degree)
+        else:
+            raise InputError("A cosine graph needs either a threshold or a degree. Give exactly one of them.")
+        if not len(links):
+            raise InputError("No two users are alike enough for a cosine link. Lower the threshold, or use no links.")
+        mean_degree = 2 * len(links) / len(self.users)
+        note = f"Made {len(links):,} cosine links at threshold {threshold:.4g}; the mean degree is {mean_degree:.3g}."
+        return replace(self, links=links, notes=(*self.notes, note))
+
+    @cached_property
+    def _graphs(self) -> dict[tuple[int, int | str], Cells]:
+        return {}
+
+    def __repr__(self) -> str:
+        links = 0 if self.links is None else len(self.links)
+        return (
+            f"Data(users={len(self.users)}, items={len(self.items)}, ratings={len(self.ratings)}, "
+            f"levels={len(self.scale)}, links={links})"
+        )

@@ -1,0 +1,119 @@
+"""From a table of ratings or counts to one level for each rated pair."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from oggbn.data.cells import Cells, Pairs, to_cells
+from oggbn.data.columns import as_list
+from oggbn.data.layouts import COUNT, RATING, plain
+from oggbn.data.levels import Numbers, automatic_edges, own_levels, range_scale, tidy, value_scale, written
+from oggbn.data.numbers import as_number, as_numbers, is_missing, read_numbers
+from oggbn.data.scale import Scale
+from oggbn.data.table import Table, counted, listed
+from oggbn.errors import InputError
+
+HIGHEST_RATING = 100  # whole numbers that go beyond it are counts
+
+
+def level_ratings(
+    table: Table,
+    column: int | None,
+    pairs: Pairs,
+    levels: Iterable[object] | None,
+    edges: Iterable[object] | None,
+    notes: list[str],
+) -> tuple[Cells, Scale]:
+    """Merge the rows, whose (user, item) are `pairs`, and put their values on a scale."""
+    if levels is not None and edges is not None:
+        raise InputError("Give either levels or edges, not both.")
+    if column is None:
+        if levels is not None or edges is not None:
+            raise table.error("levels and edges need a rating column. Name it in columns, or leave them out.")
+        notes.append("There is no rating column, so each row counts as one level of feedback.")
+        return to_cells(*_merge(pairs, np.ones(len(pairs)), False, notes)), Scale(["1"])
+    dtype = table.frame.dtypes.iloc[column]
+    if levels is None and edges is None and isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
+        levels = dtype.categories
+    if levels is not None:
+        scale = Scale(as_list(levels, "levels"))
+        return to_cells(*_merge(pairs, _stated_levels(table, column, scale), False, notes)), scale
+    advice = "Mend them or, if they are labels, give them all as levels (--levels), lowest first."
+    numbers = tidy(read_numbers(table, column, "rating", advice))
+    name = plain(table.header[column]) if table.header else ""
+    stated = None if edges is None else _stated_edges(edges)
+    are_counts = _are_counts(numbers, name, stated is not None)
+    pairs, numbers = _merge(pairs, numbers, are_counts, notes)
+    if stated is not None or are_counts:
+        kept = numbers > 0 if stated is None else numbers >= stated[0]
+        reason = "a count of 0" if stated is None else f"a value below the first edge, {written(stated[0])}"
+        if not kept.any():
+            raise table.error(f"no ratings are left, since every row has {reason}. Check the columns and the edges.")
+        if not kept.all():
+            notes.append(f"Dropped {counted((~kept).sum(), 'pair')} with {reason}.")
+        pairs, numbers = pairs[kept], numbers[kept]
+    starts, scale = _scale(numbers, stated, notes)
+    return to_cells(pairs, np.searchsorted(starts, numbers, side="right")), scale
+
+
+def _scale(numbers: Numbers, edges: Numbers | None, notes: list[str]) -> tuple[Numbers, Scale]:
+    """The lowest value of each level, and their labels."""
+    if edges is None:
+        if (values := own_levels(numbers)) is not None:
+            return values, value_scale(values)
+        edges = automatic_edges(numbers)
+    notes.append(f"Quantised the values into {counted(len(edges), 'level')} at edges {', '.join(map(written, edges))}.")
+    return edges, range_scale(edges, whole=bool((numbers % 1 == 0).all()))
+
+
+def _are_counts(numbers: Numbers, name: str, has_edges: bool) -> bool:
+    if numbers.min() < 0:
+        return False
+    if name in COUNT or (has_edges and name not in RATING):
+        return True
+    # One stray 999 among stars does not make them counts.
+    return bool(
+        (numbers % 1 == 0).all()
+        and numbers.max() > HIGHEST_RATING
+        and (name not in RATING or has_edges or own_levels(numbers) is None)
+    )
+
+
+def _merge(pairs: Pairs, values: NDArray, add: bool, notes: list[str]) -> tuple[Pairs, NDArray]:
+    """Each pair once, in order, with the sum or the last of its values."""
+    order = np.argsort(pairs, kind="stable")
+    pairs, values = pairs[order], values[order]
+    last = np.append(pairs[1:] != pairs[:-1], True)
+    if not last.all():
+        rule = "their counts are summed" if add else "the last one counts"
+        notes.append(f"Merged {counted((~last).sum(), 'row')} that repeated a user and item; {rule}.")
+    return pairs[last], np.add.reduceat(values, np.flatnonzero(np.roll(last, 1))) if add else values[last]
+
+
+def _stated_levels(table: Table, column: int, scale: Scale) -> NDArray[np.int64]:
+    known = {_level_key(label): level for level, label in enumerate(scale.labels, 1)}
+    if len(known) < len(scale) or not known or "" in known:
+        raise InputError(f"levels must be distinct and not empty, lowest first, not {listed(scale.labels, 12)}.")
+    codes, values = table.distinct(column)
+    found = np.array([0 if pd.isna(value) else known.get(_level_key(str(value)), 0) for value in values])
+    empty = (found == 0) & [is_missing(value) for value in values]
+    table.refuse(empty[codes], "an empty or NaN rating", "Fill in or remove those rows.")
+    unknown = f"a rating that is not among the levels, such as {listed(values[found == 0])}"
+    table.refuse(found[codes] == 0, unknown, "Mend them, or add them to levels (--levels).")
+    return found[codes]
+
+
+def _level_key(label: str) -> str | float:
+    """4, 4.0 and "4" are one level."""
+    number = as_number(label)
+    return float(tidy(np.array([number]))[0]) if np.isfinite(number) else label.strip()
+
+
+def _stated_edges(edges: Iterable[object]) -> Numbers:
+    given = as_list(edges, "edges")
+    numbers = tidy(as_numbers(given))
+    if not given or not np.isfinite(numbers).all() or (np.diff(numbers) <= 0).any():
+        raise InputError(f"edges must be rising numbers, such as 1,50,150, not {listed(given, 12)}.")
+    return numbers

@@ -1,0 +1,116 @@
+"""The readers: of ratings with their links and titles, of a list of users, and of titles alone."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from oggbn.data.cells import Cells, pack
+from oggbn.data.columns import Columns, find_columns
+from oggbn.data.dataset import Data
+from oggbn.data.ids import Ids
+from oggbn.data.layouts import LINKS, RATINGS, TITLES, USERS, Layout
+from oggbn.data.links import link_users
+from oggbn.data.ratings import level_ratings
+from oggbn.data.sources import Source, open_table
+from oggbn.data.table import Table, counted, listed
+from oggbn.errors import InputError
+
+
+def read(
+    ratings: Source,
+    links: Source | None = None,
+    *,
+    items: Source | None = None,
+    columns: Columns = None,
+    link_columns: Columns = None,
+    item_columns: Columns = None,
+    levels: Iterable[object] | None = None,
+    edges: Iterable[object] | None = None,
+    encoding: str = "utf-8",
+) -> Data:
+    """Read ratings, and optionally links and item titles. What was merged, dropped or quantised is in `Data.notes`.
+
+    Args:
+        ratings: A path, data frame or sparse matrix of (user, item[, rating]).
+        links: A path, data frame or sparse matrix of (user, friend[, weight]).
+        items: A path or data frame of (item, title).
+        columns: The ratings' columns in that order, as header names or positions from 1. Found by name if left out.
+        link_columns: The same for `links`.
+        item_columns: The same for `items`.
+        levels: Every rating, as labels or values, lowest first.
+        edges: The lower edge of each level, to quantise counts.
+        encoding: Of all text files.
+    """
+    for source, named, argument in (links, link_columns, "link"), (items, item_columns, "item"):
+        if source is None and named is not None:
+            raise InputError(f"{argument}_columns was given without {argument}s. Give both or neither.")
+    notes: list[str] = []
+    table, found = _open_filled(ratings, "ratings", RATINGS, columns, encoding, notes)
+    user_codes, user_ids = table.ids(found[0], "user")
+    item_codes, item_ids = table.ids(found[1], "item")
+    if table.shape is None:
+        users, catalogue = Ids.sorted(user_ids), Ids.sorted(item_ids)
+    else:
+        users, catalogue = Ids(np.arange(table.shape[0])), Ids(np.arange(table.shape[1]))
+    friendships = None
+    if links is not None:
+        users, friendships = _read_links(links, link_columns, encoding, users, notes)
+    pairs = pack(users.index(user_ids)[user_codes], catalogue.index(item_ids)[item_codes])
+    cells, scale = level_ratings(table, found[2] if len(found) == 3 else None, pairs, levels, edges, notes)
+    titles = None if items is None else _read_titles(items, catalogue, item_columns, encoding, notes)
+    return Data(users, catalogue, scale, cells, friendships, titles, tuple(notes))
+
+
+def read_users(source: Source, encoding: str = "utf-8") -> NDArray:
+    """The ids in a table's user column, each once, in the order of their first appearance."""
+    table, found = _open_filled(source, "users", USERS, None, encoding, [])
+    return pd.unique(table.ids(found[0], "user")[1])
+
+
+def read_titles(source: Source, items: Ids, columns: Columns = None, encoding: str = "utf-8") -> tuple[str, ...]:
+    """One title for each of the items, from a table of (item, title). An item without a title gets its id."""
+    return _read_titles(source, items, columns, encoding, [])
+
+
+def _open_filled(
+    source: Source, argument: str, layout: Layout, columns: Columns, encoding: str, notes: list[str]
+) -> tuple[Table, list[int]]:
+    table = open_table(source, argument, encoding, notes)
+    if len(table):
+        table, found = find_columns(table, layout, columns, notes)
+    if not len(table):
+        raise table.error(f"it is empty: there are no {argument} in it. Give at least one row of {layout.usage}.")
+    return table, found
+
+
+def _read_links(
+    source: Source, columns: Columns, encoding: str, raters: Ids, notes: list[str]
+) -> tuple[Ids, Cells | None]:
+    table = open_table(source, "links", encoding, notes)
+    if len(table):
+        table, found = find_columns(table, LINKS, columns, notes)
+    if not len(table):
+        notes.append(f"{table.name}: there are no links in it, so the ratings stand alone.")
+        return raters, None
+    return link_users(table, found, raters, notes)
+
+
+def _read_titles(source: Source, items: Ids, columns: Columns, encoding: str, notes: list[str]) -> tuple[str, ...]:
+    table, found = _open_filled(source, "items", TITLES, columns, encoding, notes)
+    codes, ids = table.ids(found[0], "item")
+    positions = items.index(ids)[codes]
+    if (positions < 0).all():
+        raise table.error(
+            f"its ids ({listed(ids)}) share none with the rated items ({listed(items.values)}). {TITLES.advice}"
+        )
+    cells = table.frame.iloc[:, found[1]]
+    rows = zip(positions.tolist(), cells, cells.notna(), strict=True)
+    given = [(item, str(title)) for item, title, filled in rows if item >= 0 and filled and str(title).strip()]
+    titles = dict(given)
+    if rivals := len(set(given)) - len(titles):
+        notes.append(f"Dropped {counted(rivals, 'title')} of items that have several; the last one counts.")
+    if untitled := len(items) - len(titles):
+        notes.append(f"Used the id as the title of {counted(untitled, 'item')} without one.")
+    return tuple(titles.get(item, str(own_id)) for item, own_id in enumerate(items.values))

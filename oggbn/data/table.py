@@ -1,0 +1,79 @@
+"""A table from a file, a data frame or a sparse matrix, which can say where a bad value stands."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from oggbn.data.ids import as_ids, integers_if_canonical, missing_ids
+from oggbn.errors import InputError
+
+_NOT_FINITE = ["NaN", "nan", "inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity"]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str  # the path, or a phrase such as "the ratings data frame"
+    frame: pd.DataFrame  # its index counts rows from 0, and keeps those numbers when rows are dropped
+    header: tuple[str, ...] | None  # None if there is none, or in text that has not been searched for one
+    place: Callable[[int], str]  # from a number in the index to a phrase such as "line 7"
+    is_text: bool = False  # all cells are str, whatever they stand for
+    preamble: int = 0  # lines of text above the first row
+    shape: tuple[int, int] | None = None  # of a sparse matrix
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @property
+    def width(self) -> int:
+        return self.frame.shape[1]
+
+    def label(self, column: int) -> str:
+        return f"column {self.header[column]!r}" if self.header else f"column {column + 1}"
+
+    def keeping(self, rows: NDArray[np.bool_]) -> "Table":
+        return replace(self, frame=self.frame[rows])
+
+    def distinct(self, column: int) -> tuple[NDArray[np.intp], NDArray]:
+        """A column as (codes, values), with the cells `values[codes]`, so that each value is parsed once."""
+        try:
+            codes, values = pd.factorize(self.frame.iloc[:, column], use_na_sentinel=False)
+        except TypeError as error:
+            raise self.error(f"{self.label(column)} holds lists or the like. Give one value a row.") from error
+        return codes, np.asarray(values, None if isinstance(values.dtype, np.dtype) else object)
+
+    def ids(self, column: int, role: str) -> tuple[NDArray[np.intp], NDArray]:
+        """A column of ids as (codes, values)."""
+        codes, values = self.distinct(column)
+        missing = missing_ids(values)
+        if self.is_text:
+            # Among numbers these are failed numbers. Among names they may be names.
+            spelled = pd.Index(values, dtype=object).isin(_NOT_FINITE)
+            if spelled.any() and pd.notna(pd.to_numeric(values[~spelled & ~missing], errors="coerce")).all():
+                missing |= spelled
+        self.refuse(missing[codes], f"an empty, NaN or infinite {role} id", "Fill in or remove those rows.")
+        try:
+            return codes, integers_if_canonical(values) if self.is_text else as_ids(values)
+        except InputError as error:
+            raise self.error(f"{self.label(column)}: {error}") from None
+
+    def refuse(self, bad: NDArray[np.bool_], what: str, advice: str) -> None:
+        """Raise an error with the count and the first places, if any row is bad."""
+        rows = self.frame.index[bad]
+        if len(rows):
+            places = ", ".join(map(self.place, rows[:3])) + (", ..." if len(rows) > 3 else "")
+            raise self.error(f"{counted(len(rows), 'row')} with {what} ({places}). {advice}")
+
+    def error(self, message: str) -> InputError:
+        return InputError(f"{self.name}: {message}")
+
+
+def counted(count: Any, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(values: Any, most: int = 3) -> str:
+    return ", ".join(repr(str(value)[:40]) for value in values[:most]) + (", ..." if len(values) > most else "")
