@@ -1,20 +1,29 @@
 """Which column plays which role."""
 
+import re
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from oggbn.data.header import split_header
-from oggbn.data.layouts import IGNORED, LINKS, Layout, plain
+from oggbn.data.header import names_the_columns, split_header
+from oggbn.data.layouts import IGNORED, LINKS, TITLES, Layout, plain
 from oggbn.data.numbers import as_numbers, looks_like_time
+from oggbn.data.sources import Source, open_table
 from oggbn.data.table import Table, counted, listed
 from oggbn.errors import InputError
 
 Columns: TypeAlias = Iterable[str | int] | None
 
+_SEVERAL_FIELDS = re.compile(r"[,;\t]|::|^\S+ +[0-9]+ +[0-9]+$")
 
-def find_columns(table: Table, layout: Layout, columns: Columns, notes: list[str]) -> tuple[Table, list[int]]:
+
+def open_columns(
+    source: Source, layout: Layout, columns: Columns, encoding: str, notes: list[str]
+) -> tuple[Table, list[int]]:
     """The table without its header, and the position of each role that it has, in the layout's order."""
     given = None if columns is None else as_list(columns, layout.argument)
+    table = open_table(source, layout.content, encoding, lambda cells: names_the_columns(cells, layout, given), notes)
+    if not len(table):
+        return table, []
     if table.shape is not None:
         if given is not None:
             raise table.error(f"a matrix has no columns to name. Leave out {layout.argument}.")
@@ -27,6 +36,8 @@ def find_columns(table: Table, layout: Layout, columns: Columns, notes: list[str
             "Separate them by comma, semicolon, tab, bar, space or '::', the same on every line."
         )
     table = split_header(table, layout, given, notes)
+    if table.is_text and not table.header:
+        _refuse_mixed_separators(table, layout)
     if given is not None:
         found = [_position(table, layout, column) for column in given]
         if len(set(found)) < len(found):
@@ -40,6 +51,17 @@ def as_list(values: Iterable[object], argument: str) -> list[str]:
     if not isinstance(values, Iterable):
         raise InputError(f"{argument} must be a list, not {values!r}.")
     return [str(value).strip() for value in (values.split(",") if isinstance(values, str) else values)]
+
+
+def _refuse_mixed_separators(table: Table, layout: Layout) -> None:
+    """Without a header, an id column that could be split again leaves the separator in doubt."""
+    for column in range(1 if layout is TITLES else layout.required):
+        cells = table.frame.iloc[:100, column].tolist()
+        if all(map(_SEVERAL_FIELDS.search, cells)):
+            raise table.error(
+                f"the separator is unclear, since {table.label(column)} ({listed(cells)}) seems to hold another. "
+                f"Put the header {layout.usage!r} above the rows, with their separator."
+            )
 
 
 def _position(table: Table, layout: Layout, column: str) -> int:
@@ -79,6 +101,7 @@ def _by_name(table: Table, layout: Layout, notes: list[str]) -> list[int]:
         raise table.error(f"none of its columns ({listed(header, 12)}) is known as the {role}. {layout.advice}")
     if len(found) < len(layout.roles):
         spare = [at for at, name in enumerate(names) if at not in found and name not in IGNORED]
+        # Weights above 0 change nothing, so it does not matter whether they are weights.
         if unclear := [at for at in _candidates(table, spare) if layout is not LINKS or not _positive(table, at)]:
             raise _unclear(table, layout, unclear[0])
     return found

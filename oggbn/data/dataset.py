@@ -10,6 +10,7 @@ from oggbn.data import graphs
 from oggbn.data.cells import Cells, no_cells
 from oggbn.data.ids import Ids
 from oggbn.data.scale import Scale
+from oggbn.data.table import counted
 from oggbn.errors import InputError
 
 
@@ -57,8 +58,8 @@ class Data:
             raise InputError("A cosine graph needs either a threshold or a degree. Give exactly one of them.")
         if not len(links):
             raise InputError("No two users are alike enough for a cosine link. Lower the threshold, or use no links.")
-        mean_degree = 2 * len(links) / len(self.users)
-        note = f"Made {len(links):,} cosine links at threshold {threshold:.4g}; the mean degree is {mean_degree:.3g}."
+        mean = 2 * len(links) / len(self.users)
+        note = f"Made {counted(len(links), 'cosine link')} at threshold {threshold:.4g}; the mean degree is {mean:.3g}."
         return replace(self, links=links, notes=(*self.notes, note))
 
     @cached_property

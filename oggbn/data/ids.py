@@ -112,7 +112,7 @@ def _as_id(value: Any) -> int | str:
     if isinstance(value, int | np.integer):
         return int(value)
     if isinstance(value, float | np.floating):
-        if not value.is_integer() or abs(value) >= 2.0 ** (np.finfo(type(value)).nmant + 1):
+        if not value.is_integer() or abs(int(value)) >= 2 ** (np.finfo(type(value)).nmant + 1):
             raise InputError(
                 f"The id {value} is a float that is fractional or may have lost digits. Give ids as integers or text."
             )

@@ -16,8 +16,26 @@ ITEM = (
 TITLE = ("title", "name", *(word + ending for word in ITEM for ending in ("title", "name")), "label")
 RATING = ("rating", "ratings", "stars", "star", "score", "overall", "grade", "vote", "bookrating", "ratingvalue")
 COUNT = ("count", "counts", "plays", "playcount", "playcounts", "listens", "listencount", "clicks", "views", "quantity")
-_FROM = (*_ids("source from truster trustor follower"), "src", "fromnodeid", "fromuser", "fromuserid", "usera")
-_TO = (*_ids("friend target to trustee followee followed following"), "dst", "tonodeid", "touser", "touserid", "userb")
+_FROM = (
+    *_ids("source from truster trustor follower"),
+    "src",
+    "fromnodeid",
+    "fromuser",
+    "fromuserid",
+    "usera",
+    "user1",
+    "userid1",
+)
+_TO = (
+    *_ids("friend target to trustee followee followed following"),
+    "dst",
+    "tonodeid",
+    "touser",
+    "touserid",
+    "userb",
+    "user2",
+    "userid2",
+)
 _WEIGHT = ("weight", "trust", "trustvalue", "sign", "strength", "value", "rating", "score")
 _TIME = ("timestamp", "time", "date", "datetime", "ts", "year", "since", "created", "createdat", "updatedat")
 
@@ -27,6 +45,7 @@ IGNORED = ("", "unnamed0", "index", "id", *_TIME)
 
 @dataclass(frozen=True)
 class Layout:
+    content: str  # what the table holds
     argument: str  # the one that names the columns
     roles: dict[str, tuple[str, ...]]  # each role's header names, best first
     required: int  # how many of the roles, from the first
@@ -39,15 +58,19 @@ class Layout:
     @property
     def advice(self) -> str:
         if not self.argument:
-            return f"Put the header {self.usage!r} above the ids."
+            return f"Start the table with the header {self.usage!r}."
         option = self.argument.replace("_", "-")
         return f"Give {self.argument} (--{option}) as {self.usage}, by header name or by position from 1."
 
 
-RATINGS = Layout("columns", {"user": USER, "item": ITEM, "rating": (*RATING, *COUNT, "weight", "value", "level")}, 2)
-LINKS = Layout("link_columns", {"user": (*USER, *_FROM), "friend": _TO, "weight": _WEIGHT}, 2)
-TITLES = Layout("item_columns", {"item": (*sorted(ITEM, key=lambda name: "id" not in name), "id"), "title": TITLE}, 2)
-USERS = Layout("", {"user": (*USER, "id")}, 1)
+RATINGS = Layout(
+    "ratings", "columns", {"user": USER, "item": ITEM, "rating": (*RATING, *COUNT, "weight", "value", "level")}, 2
+)
+LINKS = Layout("links", "link_columns", {"user": (*USER, *_FROM), "friend": _TO, "weight": _WEIGHT}, 2)
+TITLES = Layout(
+    "items", "item_columns", {"item": (*sorted(ITEM, key=lambda name: "id" not in name), "id"), "title": TITLE}, 2
+)
+USERS = Layout("users", "", {"user": (*USER, "id")}, 1)
 
 
 def plain(name: str) -> str:

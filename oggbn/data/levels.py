@@ -20,18 +20,15 @@ def tidy(numbers: Numbers) -> Numbers:
     return (np.array(rounded) + 0.0)[codes]  # -0.0 + 0.0 is 0.0
 
 
-def own_levels(numbers: Numbers) -> Numbers | None:
-    """The values as levels, with the unused points of their grid. None if there are too many."""
-    used = np.unique(numbers)
-    if len(used) > MAX_LEVELS:
-        return None
+def regular_grid(used: Numbers) -> Numbers | None:
+    """Evenly spaced levels that hold the sorted, distinct values, if a few will do. Familiar steps come first."""
     for step in 1, 0.5, 0.25, 0.1, 10, 5, np.diff(used).min(initial=np.inf):
         if (used[-1] - used[0]) / step < MAX_LEVELS - 0.5:
             points = np.arange(round((used[-1] - used[0]) / step) + 1)
             grid = tidy(np.round(used[0] + step * points, 12))
             if np.isin(used, grid).all():
                 return grid
-    return used
+    return None
 
 
 def automatic_edges(numbers: Numbers) -> Numbers:

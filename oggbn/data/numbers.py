@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from oggbn.data.table import Table, listed
+from oggbn.data.table import FILL_IN, Table, listed
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-", "?"}
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
@@ -46,12 +46,12 @@ def read_numbers(table: Table, column: int, role: str, advice: str) -> NDArray[n
     words = np.isnan(numbers)
     words[words] = [not is_missing(value) for value in values[words]]
     empty = ~np.isfinite(numbers) & ~words
-    table.refuse(empty[codes], f"an empty, NaN or infinite {role}", "Fill in or remove those rows.")
+    table.refuse(empty[codes], f"an empty, NaN or infinite {role}", FILL_IN)
     table.refuse(words[codes], f"a {role} that is not a number, such as {listed(values[words])}", advice)
     unclear = _maybe_thousands(values, numbers)
     table.refuse(
         unclear[codes],
-        f"a {role} such as {listed(values[unclear], 1)}, whose mark may separate thousands or decimals",
+        f"a {role} such as {listed(values[unclear][:1])}, whose mark may separate thousands or decimals",
         "Write numbers without a thousands separator, and with fewer or more than three decimals.",
     )
     return numbers[codes]

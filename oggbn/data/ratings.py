@@ -9,10 +9,19 @@ from numpy.typing import NDArray
 from oggbn.data.cells import Cells, Pairs, to_cells
 from oggbn.data.columns import as_list
 from oggbn.data.layouts import COUNT, RATING, plain
-from oggbn.data.levels import Numbers, automatic_edges, own_levels, range_scale, tidy, value_scale, written
+from oggbn.data.levels import (
+    MAX_LEVELS,
+    Numbers,
+    automatic_edges,
+    range_scale,
+    regular_grid,
+    tidy,
+    value_scale,
+    written,
+)
 from oggbn.data.numbers import as_number, as_numbers, is_missing, read_numbers
 from oggbn.data.scale import Scale
-from oggbn.data.table import Table, counted, listed
+from oggbn.data.table import FILL_IN, Table, counted, listed
 from oggbn.errors import InputError
 
 HIGHEST_RATING = 100  # whole numbers that go beyond it are counts
@@ -41,11 +50,12 @@ def level_ratings(
         scale = Scale(as_list(levels, "levels"))
         return to_cells(*_merge(pairs, _stated_levels(table, column, scale), False, notes)), scale
     advice = "Mend them or, if they are labels, give them all as levels (--levels), lowest first."
-    numbers = tidy(read_numbers(table, column, "rating", advice))
+    numbers = read_numbers(table, column, "rating", advice)
     name = plain(table.header[column]) if table.header else ""
     stated = None if edges is None else _stated_edges(edges)
     are_counts = _are_counts(numbers, name, stated is not None)
     pairs, numbers = _merge(pairs, numbers, are_counts, notes)
+    numbers = tidy(numbers)
     if stated is not None or are_counts:
         kept = numbers > 0 if stated is None else numbers >= stated[0]
         reason = "a count of 0" if stated is None else f"a value below the first edge, {written(stated[0])}"
@@ -61,8 +71,12 @@ def level_ratings(
 def _scale(numbers: Numbers, edges: Numbers | None, notes: list[str]) -> tuple[Numbers, Scale]:
     """The lowest value of each level, and their labels."""
     if edges is None:
-        if (values := own_levels(numbers)) is not None:
-            return values, value_scale(values)
+        used = np.unique(numbers)
+        if len(used) <= MAX_LEVELS:
+            if (grid := regular_grid(used)) is not None:
+                return grid, value_scale(grid)
+            notes.append(f"The values lie on no regular grid, so each is a level: {', '.join(map(written, used))}.")
+            return used, value_scale(used)
         edges = automatic_edges(numbers)
     notes.append(f"Quantised the values into {counted(len(edges), 'level')} at edges {', '.join(map(written, edges))}.")
     return edges, range_scale(edges, whole=bool((numbers % 1 == 0).all()))
@@ -73,12 +87,10 @@ def _are_counts(numbers: Numbers, name: str, has_edges: bool) -> bool:
         return False
     if name in COUNT or (has_edges and name not in RATING):
         return True
-    # One stray 999 among stars does not make them counts.
-    return bool(
-        (numbers % 1 == 0).all()
-        and numbers.max() > HIGHEST_RATING
-        and (name not in RATING or has_edges or own_levels(numbers) is None)
-    )
+    if numbers.max() <= HIGHEST_RATING or (numbers % 1).any():
+        return False
+    # A stray 999 among stars does not make them counts.
+    return name not in RATING or has_edges or len(np.unique(numbers)) > MAX_LEVELS
 
 
 def _merge(pairs: Pairs, values: NDArray, add: bool, notes: list[str]) -> tuple[Pairs, NDArray]:
@@ -99,7 +111,7 @@ def _stated_levels(table: Table, column: int, scale: Scale) -> NDArray[np.int64]
     codes, values = table.distinct(column)
     found = np.array([0 if pd.isna(value) else known.get(_level_key(str(value)), 0) for value in values])
     empty = (found == 0) & [is_missing(value) for value in values]
-    table.refuse(empty[codes], "an empty or NaN rating", "Fill in or remove those rows.")
+    table.refuse(empty[codes], "an empty or NaN rating", FILL_IN)
     unknown = f"a rating that is not among the levels, such as {listed(values[found == 0])}"
     table.refuse(found[codes] == 0, unknown, "Mend them, or add them to levels (--levels).")
     return found[codes]

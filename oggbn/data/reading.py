@@ -7,13 +7,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from oggbn.data.cells import Cells, pack
-from oggbn.data.columns import Columns, find_columns
+from oggbn.data.columns import Columns, open_columns
 from oggbn.data.dataset import Data
 from oggbn.data.ids import Ids
 from oggbn.data.layouts import LINKS, RATINGS, TITLES, USERS, Layout
 from oggbn.data.links import link_users
 from oggbn.data.ratings import level_ratings
-from oggbn.data.sources import Source, open_table
+from oggbn.data.sources import Source
 from oggbn.data.table import Table, counted, listed
 from oggbn.errors import InputError
 
@@ -47,7 +47,7 @@ def read(
         if source is None and named is not None:
             raise InputError(f"{argument}_columns was given without {argument}s. Give both or neither.")
     notes: list[str] = []
-    table, found = _open_filled(ratings, "ratings", RATINGS, columns, encoding, notes)
+    table, found = _open_filled(ratings, RATINGS, columns, encoding, notes)
     user_codes, user_ids = table.ids(found[0], "user")
     item_codes, item_ids = table.ids(found[1], "item")
     if table.shape is None:
@@ -65,7 +65,7 @@ def read(
 
 def read_users(source: Source, encoding: str = "utf-8") -> NDArray:
     """The ids in a table's user column, each once, in the order of their first appearance."""
-    table, found = _open_filled(source, "users", USERS, None, encoding, [])
+    table, found = _open_filled(source, USERS, None, encoding, [])
     return pd.unique(table.ids(found[0], "user")[1])
 
 
@@ -75,22 +75,18 @@ def read_titles(source: Source, items: Ids, columns: Columns = None, encoding: s
 
 
 def _open_filled(
-    source: Source, argument: str, layout: Layout, columns: Columns, encoding: str, notes: list[str]
+    source: Source, layout: Layout, columns: Columns, encoding: str, notes: list[str]
 ) -> tuple[Table, list[int]]:
-    table = open_table(source, argument, encoding, notes)
-    if len(table):
-        table, found = find_columns(table, layout, columns, notes)
+    table, found = open_columns(source, layout, columns, encoding, notes)
     if not len(table):
-        raise table.error(f"it is empty: there are no {argument} in it. Give at least one row of {layout.usage}.")
+        raise table.error(f"it is empty: there are no {layout.content} in it. Give at least one row of {layout.usage}.")
     return table, found
 
 
 def _read_links(
     source: Source, columns: Columns, encoding: str, raters: Ids, notes: list[str]
 ) -> tuple[Ids, Cells | None]:
-    table = open_table(source, "links", encoding, notes)
-    if len(table):
-        table, found = find_columns(table, LINKS, columns, notes)
+    table, found = open_columns(source, LINKS, columns, encoding, notes)
     if not len(table):
         notes.append(f"{table.name}: there are no links in it, so the ratings stand alone.")
         return raters, None
@@ -98,7 +94,7 @@ def _read_links(
 
 
 def _read_titles(source: Source, items: Ids, columns: Columns, encoding: str, notes: list[str]) -> tuple[str, ...]:
-    table, found = _open_filled(source, "items", TITLES, columns, encoding, notes)
+    table, found = _open_filled(source, TITLES, columns, encoding, notes)
     codes, ids = table.ids(found[0], "item")
     positions = items.index(ids)[codes]
     if (positions < 0).all():

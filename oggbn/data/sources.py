@@ -6,17 +6,18 @@ from typing import TypeAlias
 import pandas as pd
 from scipy import sparse
 
+from oggbn.data.header import HeaderTest
 from oggbn.data.table import Table
 from oggbn.errors import InputError
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | sparse.sparray | sparse.spmatrix
 
 
-def open_table(source: Source, argument: str, encoding: str, notes: list[str]) -> Table:
+def open_table(source: Source, argument: str, encoding: str, is_header: HeaderTest, notes: list[str]) -> Table:
     if isinstance(source, str | os.PathLike):
         from oggbn.data.files import read_file  # Frames and matrices load without DuckDB.
 
-        return read_file(source, encoding, notes)
+        return read_file(source, encoding, is_header, notes)
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, f"the {argument} data frame")
     if argument in ("ratings", "links") and sparse.issparse(source):

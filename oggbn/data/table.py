@@ -1,5 +1,6 @@
 """A table from a file, a data frame or a sparse matrix, which can say where a bad value stands."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,7 +12,11 @@ from numpy.typing import NDArray
 from oggbn.data.ids import as_ids, integers_if_canonical, missing_ids
 from oggbn.errors import InputError
 
+FILL_IN = "Fill in or remove those rows."
+
 _NOT_FINITE = ["NaN", "nan", "inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity"]
+_WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]{0,14})\.0")
+_ROUNDED = re.compile(r"[1-9]([.,][0-9]+)?[eE]\+[0-9]{2}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +26,6 @@ class Table:
     header: tuple[str, ...] | None  # None if there is none, or in text that has not been searched for one
     place: Callable[[int], str]  # from a number in the index to a phrase such as "line 7"
     is_text: bool = False  # all cells are str, whatever they stand for
-    preamble: int = 0  # lines of text above the first row
     shape: tuple[int, int] | None = None  # of a sparse matrix
 
     def __len__(self) -> int:
@@ -48,17 +52,30 @@ class Table:
     def ids(self, column: int, role: str) -> tuple[NDArray[np.intp], NDArray]:
         """A column of ids as (codes, values)."""
         codes, values = self.distinct(column)
-        missing = missing_ids(values)
+        self.refuse(missing_ids(values)[codes], f"an empty, NaN or infinite {role} id", FILL_IN)
         if self.is_text:
-            # Among numbers these are failed numbers. Among names they may be names.
-            spelled = pd.Index(values, dtype=object).isin(_NOT_FINITE)
-            if spelled.any() and pd.notna(pd.to_numeric(values[~spelled & ~missing], errors="coerce")).all():
-                missing |= spelled
-        self.refuse(missing[codes], f"an empty, NaN or infinite {role} id", "Fill in or remove those rows.")
+            return codes, self._written_ids(codes, values, role)
         try:
-            return codes, integers_if_canonical(values) if self.is_text else as_ids(values)
+            return codes, as_ids(values)
         except InputError as error:
             raise self.error(f"{self.label(column)}: {error}") from None
+
+    def _written_ids(self, codes: NDArray[np.intp], values: NDArray, role: str) -> NDArray:
+        ids = integers_if_canonical(values)
+        if ids.dtype != object:
+            return ids
+        # Among numbers these are failed numbers. Among names they may be names.
+        spelled = pd.Index(ids, dtype=object).isin(_NOT_FINITE)
+        if spelled.any() and pd.notna(pd.to_numeric(ids[~spelled], errors="coerce")).all():
+            self.refuse(spelled[codes], f"an empty, NaN or infinite {role} id", FILL_IN)
+        broken = np.array(["\n" in text for text in ids])
+        self.refuse(broken[codes], f"a line break in the {role} id", "Look for an unmatched quote.")
+        rounded = np.array([bool(_ROUNDED.fullmatch(text)) for text in ids])
+        self.refuse(rounded[codes], f"an id rounded to a form like {listed(ids[rounded][:1])}", "Export ids as text.")
+        if all(map(_WHOLE_FLOAT.fullmatch, ids)):
+            # As pandas writes a column of integers that once had a gap. As text they would match no other table.
+            return ids.astype(np.float64).astype(np.int64)
+        return ids
 
     def refuse(self, bad: NDArray[np.bool_], what: str, advice: str) -> None:
         """Raise an error with the count and the first places, if any row is bad."""
