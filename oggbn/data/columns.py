@@ -13,7 +13,7 @@ from oggbn.errors import InputError
 
 Columns: TypeAlias = Iterable[str | int] | None
 
-_SEVERAL_FIELDS = re.compile(r"[,;\t]|::|^\S+ +[0-9]+ +[0-9]+$")
+_SEVERAL_FIELDS = re.compile(r"[,;\t]|::|\|.*\||^\S+ +[0-9]+ +[0-9]+$")
 
 
 def open_columns(

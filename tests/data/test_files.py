@@ -114,6 +114,7 @@ def test_sources_that_are_no_table(tmp_path):
         (CLEAN + '"3,10,4\n4,10,1\n', "line 5 has an unmatched quote"),
         (CLEAN + '"3,10,4\n4",10,1\n', "line break in the user id"),
         ("1 10 4,5\n2 10 3,5\n", "separator is unclear"),
+        ("u::1|10|4\n", "separator is unclear"),
         (HEADER + "1.23457E+17,10,4\n", "rounded"),
         ("Title\n\n" + HEADER + "1,10,4\n\n2,10,\n3,10,NaN\n4,10,inf\n", r"3 rows .* \(line 6, line 7, line 8\)"),
         (CLEAN + ",10,4\nNaN,10,4\n", r"empty, NaN or infinite user id \(line 5"),
