@@ -1,0 +1,34 @@
+"""Draw a whole data set from a model, as `Data` that can be fitted."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import jax
+import numpy as np
+from numpyro import handlers
+
+from oggbn.data import Data, Scale
+from oggbn.errors import InputError
+from oggbn.models.ratings import OrdinalRatings
+
+
+def simulate(
+    model: Callable, template: Data, *, seed: int = 0, given: Mapping[str, Any] | None = None, **options: Any
+) -> tuple[Data, dict[str, np.ndarray]]:
+    """New ratings and links for the users and items of `template`, and the value of every site.
+
+    Sites not `given` come from the prior; give a posterior draw for the posterior predictive. `options` go to
+    the model. Upper layers' graphs are among the sites, since `Data` derives its own from the links.
+    """
+    program = handlers.substitute(handlers.seed(handlers.uncondition(model), jax.random.key(seed)), dict(given or {}))
+    trace = handlers.trace(program).get_trace(template, **options)
+    if unknown := set(given or {}) - set(trace):
+        raise InputError(f"The model has no site {sorted(unknown)[0]!r}. Its sites are {', '.join(trace)}.")
+    sites = {name: np.asarray(site["value"]) for name, site in trace.items()}
+    ratings, links = (sites[name][sites[name][:, 2] > 0] if name in sites else None for name in ("ratings", "links"))
+    assert ratings is not None
+    law = trace["ratings"]["fn"]
+    levels = len(law.delta) if isinstance(law, OrdinalRatings) else int(ratings[:, 2].max(initial=1))
+    scale = template.scale if levels == len(template.scale) else Scale(tuple(str(n + 1) for n in range(levels)))
+    return replace(template, scale=scale, ratings=ratings, links=links, notes=()), sites

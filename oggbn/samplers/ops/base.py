@@ -1,0 +1,40 @@
+"""The few hot operations that a sweep needs from a back end."""
+
+from abc import ABC, abstractmethod
+
+from jax import Array
+
+from oggbn.samplers.ops.laws import Counts, Law
+
+
+class Ops(ABC):
+    """Exact float32 variates from one key. Calls are numbered, and each number has its own stream."""
+
+    def __init__(self, key: Array) -> None:
+        self.key = key
+        self._calls = 0
+
+    def next_call(self) -> int:
+        self._calls += 1
+        return self._calls
+
+    @abstractmethod
+    def gamma(self, shape: Array) -> Array:
+        """Gam(shape, 1) for each entry, and never below `SMALLEST_GAMMA`."""
+
+    @abstractmethod
+    def poisson(self, rate: Array) -> Array:
+        """Pois(rate) for each entry."""
+
+    @abstractmethod
+    def allocate(
+        self, cells: Array, left: Array, right: Array, law: Law, exposures: Array, self_pairs: bool = False
+    ) -> Counts:
+        """Count and share each (row, column, value) of `cells`, skipping those of value 0.
+
+        With `self_pairs`, every cell (r, r) also gets Pois(λ / 2) counts.
+        """
+
+    @abstractmethod
+    def allocate_matrix(self, values: Array, left: Array, right: Array, law: Law) -> Counts:
+        """`allocate` for the non-zeros of an integer matrix, with `Law.GIVEN` or `Law.TABLES`. It reports no rates."""

@@ -1,0 +1,108 @@
+"""Poisson, binomial and table counts. Large cases are split by a gamma draw until they are small."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from oggbn.samplers.ops.cpu.gamma import fill_gamma
+from oggbn.samplers.ops.cpu.lanes import compiled, inlined, kernel
+from oggbn.samplers.ops.cpu.memory import replicate, scratch
+from oggbn.samplers.ops.cpu.stream import STREAM_SIZE, uniform
+from oggbn.samplers.ops.cpu.tasks import claim_block
+from oggbn.samplers.ops.laws import LARGEST_RATE
+
+BLOCK = 1024
+_FEW = 32
+
+
+@compiled
+def _gamma(stream: Any, shape: int) -> float:
+    shapes, draws = scratch(1, np.float32), scratch(1, np.float32)
+    shapes[0] = shape
+    fill_gamma(stream, shapes, draws, np.int64(1))
+    return np.float64(draws[0])
+
+
+@compiled
+def binomial(stream: Any, trials: int, chance: float) -> int:
+    """How many of `trials` uniforms lie below `chance`, found by drawing their median."""
+    count = 0
+    while trials > _FEW:
+        rank = (trials + 1) // 2
+        below = _gamma(stream, rank)
+        median = below / (below + _gamma(stream, trials + 1 - rank))
+        if median < chance:
+            count, trials, chance = count + rank, trials - rank, (chance - median) / (1 - median)
+        else:
+            trials, chance = rank - 1, chance / median
+    for _ in range(trials):
+        count += uniform(stream) < chance
+    return count
+
+
+@inlined
+def _invert(chance: float, rate: float, count: int, mass: float) -> int:
+    """The Poisson-shaped quantile, starting from `count`, which has probability `mass`."""
+    while chance > mass > 0:
+        chance -= mass
+        count += 1
+        mass *= rate / count
+    return count
+
+
+@compiled
+def _large_poisson(stream: Any, rate: float) -> int:
+    """How many arrivals of a unit process come before time `rate`, found by leaping over most of them."""
+    count, rate = 0, min(rate, LARGEST_RATE)
+    while rate > _FEW:
+        leap = int(rate * 7 / 8)
+        arrival = _gamma(stream, leap)
+        if arrival > rate:
+            return count + binomial(stream, leap - 1, rate / arrival)
+        count, rate = count + leap, rate - arrival
+    return count + _invert(uniform(stream), rate, 0, math.exp(-rate))
+
+
+@inlined
+def poisson(stream: Any, rate: float) -> int:
+    if rate > _FEW:
+        return _large_poisson(stream, rate)
+    chance = uniform(stream)
+    if chance < 1 - rate:  # below P(0), and spares the exponential
+        return 0
+    return _invert(chance, rate, 0, math.exp(-rate))
+
+
+@inlined
+def positive_poisson(stream: Any, rate: float) -> int:
+    if rate > _FEW:
+        count = 0
+        while count == 0:
+            count = _large_poisson(stream, rate)
+        return count
+    chance = uniform(stream)
+    if chance < 1 - rate / 2:  # below P(1)
+        return 1
+    return _invert(chance, rate, 1, rate / math.expm1(rate))
+
+
+@inlined
+def tables(stream: Any, customers: int, concentration: float) -> int:
+    """CRT(customers, concentration) for at least one customer."""
+    count = 1
+    for seated in range(1, customers):
+        count += uniform(stream) * (concentration + seated) < concentration
+    return count
+
+
+@kernel
+def poisson_kernel(queue: Any, keys: Any, rates: Any, draws: Any) -> None:
+    stream = scratch(STREAM_SIZE, np.uint32)
+    while True:
+        batch, block = claim_block(queue, keys, stream)
+        if batch >= len(draws):
+            return
+        rate, draw = replicate(rates, batch), replicate(draws, batch)
+        for index in range(block * BLOCK, min((block + 1) * BLOCK, draws.shape[1])):
+            draw[index] = poisson(stream, np.float64(rate[index]))

@@ -1,0 +1,107 @@
+"""Gamma variates by Marsaglia and Tsang's rejection method (2000), in lanes."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from oggbn.samplers.ops.cpu.elementary import exp, log, polynomial, sine_and_cosine
+from oggbn.samplers.ops.cpu.lanes import (
+    WIDE,
+    bitmask,
+    compiled,
+    floats,
+    inlined,
+    kernel,
+    lane_numbers,
+    lowest_bit,
+    reinterpret,
+    sqrt,
+    where,
+)
+from oggbn.samplers.ops.cpu.memory import load, offset, replicate, scratch, store
+from oggbn.samplers.ops.cpu.stream import STREAM_SIZE, next_bits
+from oggbn.samplers.ops.cpu.tasks import claim_block
+from oggbn.samplers.ops.laws import LOG_REMAINDER_RADIUS, LOG_REMAINDER_SERIES, SMALLEST_GAMMA
+
+BLOCK = 8192
+_GROUPS = BLOCK // WIDE
+
+
+@inlined
+def _exponential(bits: Any) -> Any:
+    return 0 - log((floats(bits) + 0.5) * 2.0**-32)
+
+
+@inlined
+def _normal_pair(radius_bits: Any, angle_bits: Any) -> tuple[Any, Any]:
+    """Box-Muller. The angle covers half a turn, and its lowest bit picks the half."""
+    radius = sqrt(2 * _exponential(radius_bits))
+    sine, cosine = sine_and_cosine(floats(angle_bits >> 1) * (math.pi * 2.0**-31) - math.pi / 2)
+    return radius * sine, reinterpret(reinterpret(radius * cosine) ^ angle_bits << 31)
+
+
+@inlined
+def _propose(shape: Any, normal: Any, exponential: Any) -> tuple[Any, Any]:
+    """A proposal in each lane, and which were rejected. NaN is never rejected, so that loops end."""
+    small = shape < 1
+    d = where(small, shape + 2 / 3, shape - 1 / 3)
+    t = normal / sqrt(9 * d)
+    root, square = 1 + t, t * t
+    series = square * square * polynomial(t, LOG_REMAINDER_SERIES)
+    direct = t - square * (0.5 - t * (1 / 3)) - log(root)
+    surplus = exponential - 3 * d * where(square < LOG_REMAINDER_RADIUS**2, series, direct)
+    # Gam(a) = Gam(a + 1) exp(-E / a). Once accepted, the surplus is such an E, independent of the proposal.
+    draw = d * root * root * root * exp(where(small, (0 - surplus) / shape, 0))
+    return where(draw < SMALLEST_GAMMA, SMALLEST_GAMMA, draw), (root <= 0) | (surplus <= 0)
+
+
+@compiled
+def _propose_all(stream: Any, shapes: Any, draws: Any, size: int, rejected: Any) -> int:
+    """Propose once for each shape. Lists the rejected positions and returns their number."""
+    masks = scratch(_GROUPS, np.int64)
+    for first in range(0, size, 2 * WIDE):
+        bits = next_bits(stream)
+        normals = _normal_pair(bits[2], bits[3])
+        for half in range(2 if first + WIDE < size else 1):
+            start = first + half * WIDE
+            inside = lane_numbers(WIDE) < size - start
+            draw, failed = _propose(load(shapes, start, inside), normals[half], _exponential(bits[half]))
+            store(draws, start, inside, draw)
+            masks[start // WIDE] = bitmask(failed & inside)
+    failures = 0
+    for start in range(0, size, WIDE):
+        mask = masks[start // WIDE]
+        while mask:
+            rejected[failures] = start + lowest_bit(mask)
+            failures, mask = failures + 1, mask & mask - 1
+    return failures
+
+
+@compiled
+def fill_gamma(stream: Any, shapes: Any, draws: Any, size: int) -> None:
+    """At most BLOCK draws."""
+    pending, rejected = scratch(BLOCK, np.int32), scratch(BLOCK, np.int32)
+    retry_shapes, retry_draws = scratch(BLOCK, np.float32), scratch(BLOCK, np.float32)
+    size = _propose_all(stream, shapes, draws, size, pending)
+    while size:
+        for index in range(size):
+            retry_shapes[index] = shapes[pending[index]]
+        failures = _propose_all(stream, retry_shapes, retry_draws, size, rejected)
+        for index in range(size):
+            draws[pending[index]] = retry_draws[index]
+        for index in range(failures):
+            pending[index] = pending[rejected[index]]
+        size = failures
+
+
+@kernel
+def gamma_kernel(queue: Any, keys: Any, shapes: Any, draws: Any) -> None:
+    stream = scratch(STREAM_SIZE, np.uint32)
+    while True:
+        batch, block = claim_block(queue, keys, stream)
+        if batch >= len(draws):
+            return
+        start = block * BLOCK
+        size = min(BLOCK, draws.shape[1] - start)
+        fill_gamma(stream, offset(replicate(shapes, batch), start), offset(replicate(draws, batch), start), size)

@@ -1,0 +1,27 @@
+"""Where a chain starts: flat loadings, and exponential θ on the scale of each user's data."""
+
+import jax.numpy as jnp
+from jax import Array
+
+from oggbn.models.parts import site_name
+from oggbn.samplers.ops import Ops
+from oggbn.samplers.target import Target
+from oggbn.samplers.updates.conjugate import column_sums, floored
+
+
+def starting_point(ops: Ops, target: Target) -> dict[str, Array]:
+    shapes, priors = dict(target.shapes), target.priors.sites()
+    activity = jnp.ones(shapes["theta"][0], jnp.float32).at[target.ratings[:, 0]].add(target.ratings[:, 2] > 0)
+    # What is left over is gamma distributed, and starts at its prior mean.
+    start = {name: prior[0] / prior[1] for name, prior in priors.items() if len(prior) == 2}
+    for t in range(1, len(target.graphs) + 1):
+        theta, phi = site_name("theta", t), site_name("phi", t)
+        start[theta] = floored(ops.gamma(jnp.ones(shapes[theta])) * activity[:, None] / shapes[theta][1])
+        weights = ops.gamma(jnp.ones(shapes[phi]))
+        start[phi] = floored(weights / column_sums(weights))
+    if "delta" in shapes:
+        used = jnp.ones(shapes["delta"][0] + 1, jnp.float32).at[target.ratings[:, 2]].add(1)[1:]
+        start["delta"] = used / used.sum()
+    if "p" in shapes:
+        start["p"] = jnp.float32(0.5)
+    return start

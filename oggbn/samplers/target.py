@@ -1,0 +1,213 @@
+"""What a sweep needs to know of a model: its data, priors and form, read from the program itself.
+
+A program that is not of the family is refused, since the sweep would then sample another posterior.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import numpyro.distributions as dist
+from numpyro import handlers
+from numpyro.ops.provenance import eval_provenance
+
+from oggbn.errors import InputError
+from oggbn.models import (
+    BernoulliLinks,
+    CompoundRatings,
+    DirichletColumns,
+    GammaLayer,
+    GammaRows,
+    OrdinalRatings,
+    PoissonLinks,
+    PoissonRatings,
+)
+from oggbn.models.parts import site_name
+from oggbn.samplers.state import State
+
+_PARAMETERS: dict[type, tuple[str, ...]] = {
+    dist.Gamma: ("concentration", "rate"),
+    dist.Beta: ("concentration1", "concentration0"),
+    dist.Dirichlet: ("concentration",),
+}
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Target:
+    ratings: Any
+    graphs: tuple[Any, ...]  # each layer's links, or None
+    priors: State  # the parameters of each site's prior; None where the value is a constant
+    constants: dict[str, Any]
+    rating_law: type = field(metadata={"static": True})
+    link_laws: tuple[Any, ...] = field(metadata={"static": True})
+    shapes: tuple[tuple[str, tuple[int, ...]], ...] = field(metadata={"static": True})  # of the latent sites
+
+    def state(self, latent: Mapping[str, Any]) -> State:
+        return State.from_sites({**latent, **self.constants}, len(self.graphs))
+
+    def latent(self, state: State) -> dict[str, Any]:
+        sites = state.sites()
+        return {name: sites[name] for name, _ in self.shapes}
+
+
+def read_target(model: Callable, args: tuple, kwargs: Mapping[str, Any]) -> Target:
+    def stand_in(site: dict) -> Any:
+        latent = site["type"] == "sample" and not site["is_observed"]
+        return np.broadcast_to(np.float32(0.5), site["fn"].shape(site["kwargs"]["sample_shape"])) if latent else None
+
+    trace = handlers.trace(handlers.substitute(model, substitute_fn=stand_in)).get_trace(*args, **kwargs)
+    return _Reader(trace).target()
+
+
+def check_target(model: Callable, args: tuple, kwargs: Mapping[str, Any]) -> Target:
+    """`read_target`, and proof that no prior or constant is a function of the latent sites."""
+    target = read_target(model, args, kwargs)
+
+    def fixed_parts(**latent: Any) -> dict[str, Any]:
+        read = _Reader(handlers.trace(handlers.substitute(model, latent)).get_trace(*args, **kwargs)).target()
+        return {**read.priors.sites(), **read.constants}
+
+    shapes = {name: jax.ShapeDtypeStruct(shape, jnp.float32) for name, shape in target.shapes}
+    for name, sources in eval_provenance(fixed_parts, **shapes).items():
+        if causes := sorted(frozenset().union(*jax.tree.leaves(sources))):
+            raise _refusal(f"{name!r} or its prior is computed from the site {causes[0]!r}")
+    return target
+
+
+def _refusal(reason: str) -> InputError:
+    return InputError(f"The Gibbs kernel cannot sample this model: {reason}. Build it as in oggbn.models, or use NUTS.")
+
+
+def _floats(value: Any, shape: tuple[int, ...] | None = None) -> Any:
+    xp = jnp if isinstance(value, jax.core.Tracer) else np
+    value = xp.asarray(value, np.float32)
+    return value if shape is None else xp.broadcast_to(value, shape)
+
+
+class _Reader:
+    """Walks a trace from the ratings upward, and ticks off each site that it understands."""
+
+    def __init__(self, trace: Mapping[str, dict]) -> None:
+        self.sites = {name: site for name, site in trace.items() if site["type"] == "sample"}
+        self.unread = set(self.sites)
+        self.priors: dict[str, tuple] = {}
+        self.constants: dict[str, Any] = {}
+
+    def target(self) -> Target:
+        law = self.law("ratings", OrdinalRatings, PoissonRatings, CompoundRatings)
+        ratings = self.cells("ratings", len(law.theta), len(law.phi), len(getattr(law, "delta", ())) or None)
+        if type(law) is OrdinalRatings:
+            self.parameter("delta", law.delta, dist.Dirichlet)
+            if "delta" in self.constants:
+                _check_thresholds(self.constants["delta"])
+        if type(law) is CompoundRatings:
+            self.parameter("p", law.p, dist.Beta)
+        self.loadings("phi", law.phi, DirichletColumns, GammaRows)
+
+        theta, graphs = law.theta, []
+        while theta is not None:
+            t = len(graphs) + 1
+            graphs.append(self.graph(t, theta))
+            theta = self.layer(t, theta)
+        if self.unread:
+            raise _refusal(f"it has no update for the site {min(self.unread)!r}")
+        shapes = tuple((name, tuple(jnp.shape(self.sites[name]["value"]))) for name in sorted(self.priors))
+        links, link_laws = zip(*graphs, strict=True)
+        priors = State.from_sites(self.priors, len(graphs))
+        return Target(ratings, links, priors, self.constants, type(law), link_laws, shapes)
+
+    def law(self, name: str, *kinds: type) -> Any:
+        if name not in self.sites:
+            raise _refusal(f"it has no site {name!r}")
+        law = self.sites[name]["fn"]
+        while type(law) in (dist.Independent, dist.ExpandedDistribution):
+            law = law.base_dist
+        if type(law) not in kinds:
+            raise _refusal(f"{name!r} must be {' or '.join(kind.__name__ for kind in kinds)}, not {type(law).__name__}")
+        if self.sites[name]["scale"] is not None:
+            raise _refusal(f"{name!r} is scaled")
+        self.unread.discard(name)
+        return law
+
+    def latent(self, name: str, value: Any, *kinds: type) -> Any:
+        """The prior of a site whose value must be the very `value` that its children use."""
+        law = self.law(name, *kinds)
+        if self.sites[name]["is_observed"]:
+            raise _refusal(f"{name!r} cannot be held fixed")
+        if self.sites[name]["value"] is not value:
+            raise _refusal(f"{name!r} is changed before it is used")
+        self.priors[name] = ()
+        return law
+
+    def parameter(self, name: str, value: Any, kind: type, shape: tuple[int, ...] | None = None) -> None:
+        """A latent site with a conjugate prior, or else a constant."""
+        if name in self.sites and not self.sites[name]["is_observed"]:
+            law = self.latent(name, value, kind)
+            if shape not in (None, jnp.shape(value)):
+                raise _refusal(f"{name!r} must have the shape {shape}")
+            self.priors[name] = tuple(_floats(getattr(law, field), jnp.shape(value)) for field in _PARAMETERS[kind])
+        elif value is not None:
+            if name in self.sites:
+                law = self.law(name, kind)
+                # An observed site says something about whatever its prior is computed from.
+                self.constants[f"{name} prior"] = tuple(getattr(law, field) for field in _PARAMETERS[kind])
+            self.constants[name] = _floats(value, shape)
+
+    def loadings(self, name: str, value: Any, *kinds: type) -> None:
+        law = self.latent(name, value, *kinds)
+        if type(law) is GammaRows:
+            self.parameter("b", law.rate, dist.Gamma)
+            self.priors[name] = (_floats(law.concentration),)
+        else:
+            self.priors[name] = (_floats(law.concentration)[:, None],)
+
+    def layer(self, t: int, theta: Any) -> Any:
+        """Reads layer t's prior. Returns θ of the layer above, if there is one."""
+        law = self.latent(site_name("theta", t), theta, GammaRows, GammaLayer)
+        self.parameter(site_name("c", t), law.rate, dist.Gamma)
+        if type(law) is GammaLayer:
+            self.loadings(site_name("phi", t + 1), law.phi, DirichletColumns)
+            return law.above
+        if jnp.ndim(law.concentration) > 1:
+            raise _refusal("the top layer's shape r must be the same for all users")
+        self.parameter("r", law.concentration, dist.Gamma, theta.shape[1:])
+        return None
+
+    def graph(self, t: int, theta: Any) -> tuple[Any, Any]:
+        name = site_name("links", t)
+        if name not in self.sites:
+            return None, None
+        law = self.law(name, BernoulliLinks, PoissonLinks)
+        if law.theta is not theta:
+            raise _refusal(f"{name!r} must depend on {site_name('theta', t)!r} itself")
+        communities = theta.shape[1]
+        self.parameter(site_name("w", t), law.w, dist.Gamma, (communities,))
+        self.parameter(site_name("between", t), law.between, dist.Gamma, (communities * (communities - 1) // 2,))
+        return self.cells(name, len(theta), len(theta), 1 if type(law) is BernoulliLinks else None, True), type(law)
+
+    def cells(self, name: str, rows: int, columns: int, levels: int | None, upper: bool = False) -> Any:
+        if not self.sites[name]["is_observed"]:
+            raise _refusal(f"{name!r} is not observed")
+        cells = self.sites[name]["value"]
+        if isinstance(cells, jax.core.Tracer):
+            return cells
+        # The Numba kernels index without checks.
+        cells = np.asarray(cells)
+        valid = cells.ndim == 2 and cells.shape[1] == 3 and cells.dtype.kind in "iu"
+        valid = valid and ((cells >= 0) & (cells < (rows, columns, (levels or 2**30) + 1))).all()
+        if not valid or (upper and ((cells[:, 0] >= cells[:, 1]) & (cells[:, 2] > 0)).any()):
+            raise InputError(
+                f"{name!r} must be whole numbers (row, column, value) inside a {rows} × {columns} matrix"
+                + (f", with values up to {levels}" if levels else "")
+                + (" and row < column." if upper else ".")
+            )
+        return cells.astype(np.int32, copy=False)
+
+
+def _check_thresholds(delta: Any) -> None:
+    if not isinstance(delta, jax.core.Tracer) and not (abs(delta.sum() - 1) < 1e-4 and (delta > 0).all()):
+        raise InputError(f"Fixed thresholds must be positive and sum to 1, not {delta}.")

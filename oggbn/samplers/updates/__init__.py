@@ -1,0 +1,1 @@
+"""One function a conditional. docs/sampler.md derives them."""
