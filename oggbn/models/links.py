@@ -33,12 +33,12 @@ class Links(SparseMatrix):
             return share, 2 * self.w * share
         return share, jnp.matmul(share, interaction_matrix(self.w, self.between), precision="highest")
 
-    def _events(self) -> Array:
+    def events(self) -> Array:
         return self.w if self.between is None else jnp.concatenate([self.w, self.between])
 
     def total_rate(self) -> Array:
         left, right = self.factors()
-        return self._events().sum() - (left * right).sum() / 2
+        return self.events().sum() - (left * right).sum() / 2
 
     def cell_count(self) -> int:
         return len(self.theta) * (len(self.theta) - 1) // 2
@@ -52,10 +52,10 @@ class Links(SparseMatrix):
 
         def place(key: Array, size: int) -> tuple[Array, Array, Array]:
             pair_key, user_key = jax.random.split(key)
-            one, other = draw_rows(user_key, self.theta, ends[:, draw_index(pair_key, self._events(), size)])
+            one, other = draw_rows(user_key, self.theta, ends[:, draw_index(pair_key, self.events(), size)])
             return jnp.minimum(one, other), jnp.maximum(one, other), one != other
 
-        return self._events().sum(), place
+        return self.events().sum(), place
 
 
 class BernoulliLinks(Links):

@@ -1,18 +1,22 @@
 """Where a chain starts: flat loadings, and exponential θ on the scale of each user's data."""
 
+from functools import partial
+
+import jax
 import jax.numpy as jnp
 from jax import Array
 
 from oggbn.models.parts import site_name
-from oggbn.samplers.ops import Ops
+from oggbn.samplers.ops import Backend
 from oggbn.samplers.target import Target
 from oggbn.samplers.updates.conjugate import column_sums, floored
 
 
-def starting_point(ops: Ops, target: Target) -> dict[str, Array]:
-    shapes, priors = dict(target.shapes), target.priors.sites()
+@partial(jax.jit, static_argnames="backend")
+def starting_point(key: Array, target: Target, backend: Backend) -> dict[str, Array]:
+    ops, shapes, priors = backend.ops(key), dict(target.shapes), target.priors.sites()
     activity = jnp.ones(shapes["theta"][0], jnp.float32).at[target.ratings[:, 0]].add(target.ratings[:, 2] > 0)
-    # What is left over is gamma distributed, and starts at its prior mean.
+    # Sites with a gamma prior start at its mean.
     start = {name: prior[0] / prior[1] for name, prior in priors.items() if len(prior) == 2}
     for t in range(1, len(target.graphs) + 1):
         theta, phi = site_name("theta", t), site_name("phi", t)

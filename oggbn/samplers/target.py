@@ -4,7 +4,7 @@ A program that is not of the family is refused, since the sweep would then sampl
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import jax
@@ -52,6 +52,10 @@ class Target:
     def latent(self, state: State) -> dict[str, Any]:
         sites = state.sites()
         return {name: sites[name] for name, _ in self.shapes}
+
+    def with_frozen_thresholds(self) -> "Target":
+        """Sweeps then leave Δ where it is."""
+        return replace(self, priors=self.priors._replace(delta=None))
 
 
 def read_target(model: Callable, args: tuple, kwargs: Mapping[str, Any]) -> Target:

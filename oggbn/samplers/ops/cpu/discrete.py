@@ -1,4 +1,4 @@
-"""Poisson, binomial and table counts. Large cases are split by a gamma draw until they are small."""
+"""Poisson and binomial counts. Large cases are split by a gamma draw until they are small."""
 
 import math
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from oggbn.samplers.ops.cpu.gamma import fill_gamma
-from oggbn.samplers.ops.cpu.lanes import compiled, inlined, kernel
+from oggbn.samplers.ops.cpu.lanes import compiled, keep_out_of_line, kernel
 from oggbn.samplers.ops.cpu.memory import replicate, scratch
 from oggbn.samplers.ops.cpu.stream import STREAM_SIZE, uniform
 from oggbn.samplers.ops.cpu.tasks import claim_block
@@ -27,6 +27,7 @@ def _gamma(stream: Any, shape: int) -> float:
 @compiled
 def binomial(stream: Any, trials: int, chance: float) -> int:
     """How many of `trials` uniforms lie below `chance`, found by drawing their median."""
+    keep_out_of_line()
     count = 0
     while trials > _FEW:
         rank = (trials + 1) // 2
@@ -41,19 +42,10 @@ def binomial(stream: Any, trials: int, chance: float) -> int:
     return count
 
 
-@inlined
-def _invert(chance: float, rate: float, count: int, mass: float) -> int:
-    """The Poisson-shaped quantile, starting from `count`, which has probability `mass`."""
-    while chance > mass > 0:
-        chance -= mass
-        count += 1
-        mass *= rate / count
-    return count
-
-
 @compiled
-def _large_poisson(stream: Any, rate: float) -> int:
+def poisson(stream: Any, rate: float) -> int:
     """How many arrivals of a unit process come before time `rate`, found by leaping over most of them."""
+    keep_out_of_line()
     count, rate = 0, min(rate, LARGEST_RATE)
     while rate > _FEW:
         leap = int(rate * 7 / 8)
@@ -61,39 +53,11 @@ def _large_poisson(stream: Any, rate: float) -> int:
         if arrival > rate:
             return count + binomial(stream, leap - 1, rate / arrival)
         count, rate = count + leap, rate - arrival
-    return count + _invert(uniform(stream), rate, 0, math.exp(-rate))
-
-
-@inlined
-def poisson(stream: Any, rate: float) -> int:
-    if rate > _FEW:
-        return _large_poisson(stream, rate)
-    chance = uniform(stream)
-    if chance < 1 - rate:  # below P(0), and spares the exponential
-        return 0
-    return _invert(chance, rate, 0, math.exp(-rate))
-
-
-@inlined
-def positive_poisson(stream: Any, rate: float) -> int:
-    if rate > _FEW:
-        count = 0
-        while count == 0:
-            count = _large_poisson(stream, rate)
-        return count
-    chance = uniform(stream)
-    if chance < 1 - rate / 2:  # below P(1)
-        return 1
-    return _invert(chance, rate, 1, rate / math.expm1(rate))
-
-
-@inlined
-def tables(stream: Any, customers: int, concentration: float) -> int:
-    """CRT(customers, concentration) for at least one customer."""
-    count = 1
-    for seated in range(1, customers):
-        count += uniform(stream) * (concentration + seated) < concentration
-    return count
+    chance, mass, rest = uniform(stream), math.exp(-rate), 0
+    while chance > mass > 0:
+        chance, rest = chance - mass, rest + 1
+        mass *= rate / rest
+    return count + rest
 
 
 @kernel

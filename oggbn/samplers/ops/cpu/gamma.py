@@ -12,6 +12,7 @@ from oggbn.samplers.ops.cpu.lanes import (
     compiled,
     floats,
     inlined,
+    keep_out_of_line,
     kernel,
     lane_numbers,
     lowest_bit,
@@ -59,6 +60,7 @@ def _propose(shape: Any, normal: Any, exponential: Any) -> tuple[Any, Any]:
 @compiled
 def _propose_all(stream: Any, shapes: Any, draws: Any, size: int, rejected: Any) -> int:
     """Propose once for each shape. Lists the rejected positions and returns their number."""
+    keep_out_of_line()
     masks = scratch(_GROUPS, np.int64)
     for first in range(0, size, 2 * WIDE):
         bits = next_bits(stream)
@@ -81,15 +83,15 @@ def _propose_all(stream: Any, shapes: Any, draws: Any, size: int, rejected: Any)
 @compiled
 def fill_gamma(stream: Any, shapes: Any, draws: Any, size: int) -> None:
     """At most BLOCK draws."""
-    pending, rejected = scratch(BLOCK, np.int32), scratch(BLOCK, np.int32)
-    retry_shapes, retry_draws = scratch(BLOCK, np.float32), scratch(BLOCK, np.float32)
+    keep_out_of_line()
+    pending, rejected, retries = scratch(BLOCK, np.int16), scratch(BLOCK, np.int16), scratch(BLOCK, np.float32)
     size = _propose_all(stream, shapes, draws, size, pending)
     while size:
         for index in range(size):
-            retry_shapes[index] = shapes[pending[index]]
-        failures = _propose_all(stream, retry_shapes, retry_draws, size, rejected)
+            retries[index] = shapes[pending[index]]
+        failures = _propose_all(stream, retries, retries, size, rejected)
         for index in range(size):
-            draws[pending[index]] = retry_draws[index]
+            draws[pending[index]] = retries[index]
         for index in range(failures):
             pending[index] = pending[rejected[index]]
         size = failures

@@ -17,7 +17,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 NARROW = 16  # one cache line
 WIDE = 64  # several registers at once, which hides the latency of long formulas
 
-compiled = partial(njit, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+compiled = partial(njit, forceinline=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 inlined = partial(compiled, forceinline=True)
 kernel = partial(njit, nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True)
 
@@ -158,3 +158,9 @@ def count_bits(_: Any, mask: Any) -> Any:
 @intrinsic
 def lowest_bit(_: Any, mask: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(*values, cgutils.false_bit)
+
+
+@intrinsic
+def keep_out_of_line(_: Any) -> Any:
+    """Stops LLVM from copying the calling function, and its stack memory, into each of its callers."""
+    return types.void(), lambda _, builder, *__: builder.function.attributes.add("noinline")

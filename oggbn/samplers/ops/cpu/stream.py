@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from oggbn.samplers.ops.cpu.lanes import WIDE, compiled, inlined, lane_numbers
-from oggbn.samplers.ops.cpu.memory import store
+from oggbn.samplers.ops.cpu.lanes import WIDE, compiled, floats, inlined, keep_out_of_line, lane_numbers
+from oggbn.samplers.ops.cpu.memory import load, store
 
 # A stream is STREAM_SIZE words: the key's four, then these fields, then a buffer of unused bits.
 _BLOCK, _COUNTER, _POSITION, _BUFFER = 4, 5, 6, 16
@@ -65,22 +65,30 @@ def next_bits(stream: Any) -> tuple[Any, Any, Any, Any]:
 
 @compiled
 def _refill(stream: Any) -> None:
+    keep_out_of_line()
     bits = next_bits(stream)
     for part in range(4):
         store(stream, _BUFFER + part * WIDE, lane_numbers(WIDE) < WIDE, bits[part])
 
 
 @inlined
-def next_word(stream: Any) -> int:
+def _take(stream: Any, words: int) -> int:
+    """Where in the stream's buffer this many unused words start."""
     position = np.int64(stream[_POSITION])
-    if position == STREAM_SIZE:
+    if position + words > STREAM_SIZE:
         _refill(stream)
         position = _BUFFER
-    stream[_POSITION] = position + 1
-    return stream[position]
+    stream[_POSITION] = position + words
+    return position
 
 
 @inlined
 def uniform(stream: Any) -> float:
     """Strictly between 0 and 1."""
-    return (next_word(stream) + 0.5) * 2.0**-32
+    return (stream[_take(stream, np.int64(1))] + 0.5) * 2.0**-32
+
+
+@inlined
+def fractions(stream: Any) -> Any:
+    """A float32 uniform in every lane, from 0 to just below 1."""
+    return floats(load(stream, _take(stream, np.int64(WIDE)), lane_numbers(WIDE) < WIDE) >> 8) * 2.0**-24

@@ -1,0 +1,91 @@
+"""A fitted model. Nothing here needs JAX, so serving starts quickly."""
+
+import os
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from oggbn.data import Data, as_ids
+from oggbn.errors import InputError, whole_number
+from oggbn.recommend import storage
+from oggbn.recommend.communities import Communities, describe_communities
+from oggbn.recommend.ranking import top_items
+
+_BASES = ("population", "friends", "ratings")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """What `oggbn.fit` returns and `oggbn.load` reads."""
+
+    data: Data
+    settings: dict[str, Any]
+    means: xr.Dataset  # each chain's posterior means of θ and Φ. Never average them across chains: labels differ
+    trace: xr.Dataset  # label-free quantities, for each sweep after warm-up
+    warmup_trace: xr.Dataset
+    draws: xr.Dataset  # a few thinned draws of every latent site
+
+    def recommend(self, users: Any = None, n: int = 10) -> pd.DataFrame:
+        """The `n` best unseen items of each user, as rows of user, item, rank, score and basis.
+
+        `users` is one id or several, or None for every known user; repeats are ignored. The score is the
+        expected rate λ. The basis is "ratings", "friends", or "population" where nothing is known of the user.
+        """
+        n = whole_number("n", n, 1)
+        ids = self.data.users.values if users is None else pd.unique(as_ids(users))
+        rows = self.data.users.index(ids)
+        basis = np.append(self._bases(), 0)[rows]
+        theta, phi = (self.means[name].values.reshape(len(self.means[name]), -1) for name in ("theta", "phi"))
+        if not basis.all():
+            rows = np.where(basis > 0, rows, len(theta))
+            theta = np.vstack([theta, theta.mean(0, dtype=np.float64).astype(np.float32)])
+        positions, items, ranks, scores = top_items(rows, theta, phi, self.data.ratings, n)
+        return pd.DataFrame(
+            {
+                "user": ids[positions],
+                "item": self.data.items.values[items],
+                "rank": ranks,
+                "score": scores / self.means.sizes["chain"],
+                "basis": pd.Categorical.from_codes(basis[positions], _BASES),
+            }
+        )
+
+    def _bases(self) -> np.ndarray:
+        bases = np.zeros(len(self.data.users), np.int8)
+        if self.data.links is not None:
+            bases[self.data.links[:, :2]] = _BASES.index("friends")
+        bases[self.data.ratings[:, 0]] = _BASES.index("ratings")
+        return bases
+
+    def communities(self, top: int = 10, chain: int | None = None) -> Communities:
+        """One chain's communities at every layer. By default, the chain that explains the ratings best."""
+        chains = self.means.sizes["chain"]
+        if chain is None:
+            chain = int(self.trace["log_ratings"].mean("draw").values.argmax())
+        if not isinstance(chain, Integral) or not 0 <= chain < chains:
+            raise InputError(f"chain must be a number from 0 to {chains - 1}, not {chain!r}.")
+        return describe_communities(self.data, self.means, int(chain), whole_number("top", top, 1))
+
+    def to_arviz(self) -> Any:
+        """The traces as ArviZ's `posterior` and `warmup_posterior` groups."""
+        import arviz
+
+        groups = {"posterior": self.trace, "warmup_posterior": self.warmup_trace}
+        return arviz.InferenceData(**groups) if arviz.__version__.startswith("0.") else xr.DataTree.from_dict(groups)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a netCDF file. An earlier file is replaced only once the new one is whole."""
+        storage.write_model(path, **vars(self))
+
+    def __repr__(self) -> str:
+        shown = ", ".join(f"{name}={self.settings[name]!r}" for name in ("model", "layers", "chains", "sweeps"))
+        return f"Fit({shown}, data={self.data})"
+
+
+def load(path: str | os.PathLike[str]) -> Fit:
+    """Open a model that `Fit.save` or `oggbn fit` wrote. It needs no other file."""
+    return Fit(**storage.read_model(path))

@@ -1,0 +1,76 @@
+"""The model file: netCDF 4 with one group a part, a format version and no pickle. See docs/model-file.md."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from oggbn.data import Data, Ids, Scale
+from oggbn.errors import InputError
+from oggbn.recommend.files import replacing
+
+FORMAT_VERSION = 1
+_GROUPS = {"means": "means", "trace": "posterior", "warmup_trace": "warmup_posterior", "draws": "draws"}
+
+
+def write_model(path: str | os.PathLike[str], data: Data, settings: dict[str, Any], **parts: xr.Dataset) -> None:
+    root = xr.Dataset(attrs={"oggbn_format": FORMAT_VERSION, "settings": json.dumps(settings)})
+    groups = {"/": root, "/data": _pack(data)} | {f"/{group}": parts[name] for name, group in _GROUPS.items()}
+    checksums = {
+        group: {name: {"fletcher32": True} for name, array in part.items() if array.dtype.kind in "if" and array.size}
+        for group, part in groups.items()
+    }
+    # Through a Python file, a full disk is an ordinary OSError.
+    with replacing(path) as draft, draft.open("w+b") as file:
+        xr.DataTree.from_dict(groups).to_netcdf(file, engine="h5netcdf", encoding=checksums)
+
+
+def read_model(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The fields of a `Fit`."""
+    try:
+        with Path(os.path.expanduser(path)).open("rb") as file:  # noqa: PTH111, SIM117
+            with xr.open_datatree(file, engine="h5netcdf", phony_dims="access") as tree:
+                _check_version(path, tree.attrs.get("oggbn_format"))
+                parts = {name: tree[group].to_dataset().load().drop_encoding() for name, group in _GROUPS.items()}
+                return {"data": _unpack(tree["data"].to_dataset()), "settings": json.loads(tree.attrs["settings"]), **parts}
+    except InputError:
+        raise
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise InputError(f"{path}: {error.strerror}. Name a file that `oggbn fit` wrote.") from None
+    except (OSError, KeyError, ValueError, RuntimeError) as error:
+        raise InputError(f"{path}: this is not an oggbn model, or it is cut short or damaged. Copy or fit it again.") from error
+
+
+def _check_version(path: str | os.PathLike[str], version: Any) -> None:
+    if version is None:
+        raise InputError(f"{path}: this file is not an oggbn model. Name a file that `oggbn fit` wrote.")
+    if version != FORMAT_VERSION:
+        raise InputError(f"{path}: the model has format {version}, and this oggbn reads {FORMAT_VERSION}. Upgrade oggbn.")
+
+
+def _pack(data: Data) -> xr.Dataset:
+    variables: dict[str, Any] = {
+        "users": ("user", data.users.values),
+        "items": ("item", data.items.values),
+        "ratings": (("rating", "field"), data.ratings),
+    }
+    if data.links is not None:
+        variables["links"] = (("link", "field"), data.links)
+    if data.titles is not None:
+        variables["titles"] = ("item", np.array(data.titles, object))
+    return xr.Dataset(variables, attrs={"levels": json.dumps(data.scale.labels), "notes": json.dumps(data.notes)})
+
+
+def _unpack(stored: xr.Dataset) -> Data:
+    return Data(
+        Ids(stored["users"].values),
+        Ids(stored["items"].values),
+        Scale(json.loads(stored.attrs["levels"])),
+        stored["ratings"].values,
+        stored["links"].values if "links" in stored else None,
+        tuple(stored["titles"].values.tolist()) if "titles" in stored else None,
+        tuple(json.loads(stored.attrs["notes"])),
+    )

@@ -1,0 +1,40 @@
+"""The paper's hybrid Gibbs-EM for the thresholds.
+
+Draws made while EM moves come from no single posterior. So EM runs in a warm-up of its own, and
+every chain then samples with the one Δ that it ends on.
+"""
+
+from functools import partial
+
+import jax
+from jax import Array, lax
+
+from oggbn.errors import InputError
+from oggbn.samplers.ops import Backend
+from oggbn.samplers.start import starting_point
+from oggbn.samplers.sweep import sweep
+from oggbn.samplers.target import Target
+
+
+def uses_em(thresholds: str) -> bool:
+    if thresholds not in ("sample", "em"):
+        raise InputError(f"thresholds must be 'sample' or 'em', not {thresholds!r}.")
+    return thresholds == "em"
+
+
+def estimate_thresholds(key: Array, target: Target, backend: Backend, warmup: int) -> Array:
+    if target.priors.delta is None:
+        raise InputError("thresholds 'em' needs an ordinal model (ogfa, og-gbn, ordnmf) and at least two rating levels.")
+    if warmup < 1:
+        raise InputError("thresholds 'em' are estimated during warm-up, so warmup must be at least 1.")
+    start_key, sweep_key = jax.random.split(key)
+    return _maximise(sweep_key, starting_point(start_key, target, backend), target, backend, warmup)
+
+
+@partial(jax.jit, static_argnames="backend")
+def _maximise(key: Array, start: dict[str, Array], target: Target, backend: Backend, sweeps: int) -> Array:
+    def step(number: Array, latent: dict[str, Array]) -> dict[str, Array]:
+        ops = backend.ops(jax.random.fold_in(key, number))
+        return target.latent(sweep(ops, target.state(latent), target, em=True)[0])
+
+    return lax.fori_loop(0, sweeps, step, start)["delta"]
