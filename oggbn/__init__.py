@@ -12,12 +12,30 @@ if TYPE_CHECKING:
     from oggbn.recommend.fitting import fit
 
 __version__ = "0.1.0"
-__all__ = ["Data", "Fit", "InputError", "datasets", "diagnostics", "evaluation", "fit", "load", "models", "read", "samplers"]
+__all__ = [
+    "Data",
+    "Fit",
+    "InputError",
+    "datasets",
+    "diagnostics",
+    "evaluation",
+    "fit",
+    "load",
+    "models",
+    "read",
+    "samplers",
+]
 
 # Imported on first use: JAX takes a second or two, which `--help` and serving should not pay.
 _MODULES = {name: name for name in ("data", "diagnostics", "evaluation", "models", "samplers")}
 _MODULES["datasets"] = "data.datasets"
-_HOMES = {"Data": "data", "read": "data", "Fit": "recommend.fitted", "load": "recommend.fitted", "fit": "recommend.fitting"}
+_HOMES = {
+    "Data": "data",
+    "read": "data",
+    "Fit": "recommend.fitted",
+    "load": "recommend.fitted",
+    "fit": "recommend.fitting",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -25,6 +25,7 @@ class Data:
     links: Cells | None = None  # (user, friend, 1), with user < friend
     titles: tuple[str, ...] | None = None  # one an item
     notes: tuple[str, ...] = ()  # what reading merged, dropped or quantised
+    observed: bool = True  # if not, models simulate their tables
     capacity: int | None = None  # most non-zeros in a simulated table; by default a multiple of the observed
 
     @classmethod
@@ -32,8 +33,12 @@ class Data:
         """A template to simulate from: ids from 0, levels from 1, and empty tables."""
         if min(users, items, levels) < 1:
             raise InputError(f"users, items and levels must each be at least 1, not {users}, {items} and {levels}.")
-        links = no_cells() if linked else None
-        return cls(Ids(np.arange(users)), Ids(np.arange(items)), Scale(range(1, levels + 1)), no_cells(), links)
+        scale, links = Scale(range(1, levels + 1)), no_cells() if linked else None
+        return cls(Ids(np.arange(users)), Ids(np.arange(items)), scale, no_cells(), links, observed=False)
+
+    def unobserved(self, capacity: int | None = None) -> "Data":
+        """The same data as a template: a model keeps the priors that it scales to it, and simulates the tables."""
+        return replace(self, observed=False, capacity=self.capacity if capacity is None else capacity)
 
     def graph(self, steps: int, neighbours: int | Literal["all"]) -> Cells:
         """The links that layer `steps` explains: for 1 the links themselves, and above it pairs that many steps apart.

@@ -23,9 +23,9 @@ def interaction_matrix(w: Any, between: Any) -> Array:
 class Links(SparseMatrix):
     pytree_data_fields = ("theta", "w", "between")
 
-    def __init__(self, theta: Any, w: Any, between: Any = None, *, capacity: int | None = None) -> None:
+    def __init__(self, theta: Any, w: Any, between: Any = None) -> None:
         self.theta, self.w, self.between = theta, w, between
-        super().__init__(capacity)
+        super().__init__()
 
     def factors(self) -> tuple[Array, Array]:
         share = self.theta / self.theta.sum(0)  # S² itself can underflow

@@ -5,7 +5,7 @@ from numpyro import sample
 from oggbn.data import Data
 from oggbn.models.factors import DirichletColumns, GammaRows
 from oggbn.models.links import BernoulliLinks
-from oggbn.models.parts import capacity, gammas, layer_sizes, link_weights, thresholds, top_shape
+from oggbn.models.parts import gammas, layer_sizes, link_weights, observe, thresholds, top_shape
 from oggbn.models.priors import COMMUNITIES, DEFAULTS, Priors
 from oggbn.models.ratings import OrdinalRatings
 
@@ -32,8 +32,8 @@ def ogfa(
     theta = sample("theta", GammaRows(r, c, communities))
 
     delta = thresholds(data, prior)
-    sample("ratings", OrdinalRatings(theta, phi, delta, capacity=capacity(data, data.ratings)), obs=data.ratings)
+    observe("ratings", OrdinalRatings(theta, phi, delta), data.ratings, data)
 
     if data.links is not None:
         w, between = link_weights(data.links, communities, prior, interactions)
-        sample("links", BernoulliLinks(theta, w, between, capacity=capacity(data, data.links)), obs=data.links)
+        observe("links", BernoulliLinks(theta, w, between), data.links, data)

@@ -16,6 +16,7 @@ from oggbn.models.factors import DirichletColumns, GammaLayer, GammaRows
 from oggbn.models.links import Links
 from oggbn.models.priors import Priors
 from oggbn.models.ratings import CompoundRatings, OrdinalRatings, PoissonRatings
+from oggbn.models.sparse import SparseMatrix
 
 Neighbours = int | Literal["all"]
 NEIGHBOURS = 20
@@ -33,9 +34,13 @@ def layer_sizes(layers: int | Sequence[int]) -> tuple[int, ...]:
     return tuple(int(size) for size in sizes)
 
 
-def capacity(data: Data, observed: Cells) -> int:
-    """How many non-zeros a simulation in place of `observed` has room for."""
-    return 4 * len(observed) + 10_000 if data.capacity is None else data.capacity
+def observe(name: str, law: SparseMatrix, cells: Cells, data: Data) -> None:
+    """A sample site that holds these cells, or simulates its own if the data is only a template."""
+    if data.observed:
+        sample(name, law.with_lines(len(cells)), obs=cells)
+    else:
+        room = 4 * len(cells) + 100_000 if data.capacity is None else data.capacity
+        sample(name, law.with_lines(min(room, law.cell_count())))
 
 
 def gammas(shape: Any, rate: Any, size: int) -> dist.Distribution:
@@ -80,22 +85,21 @@ def thresholds(data: Data, prior: Priors) -> Any:
 
 
 def ordinal_ratings(data: Data, theta: Array, phi: Array, prior: Priors) -> None:
-    law = OrdinalRatings(theta, phi, thresholds(data, prior), capacity=capacity(data, data.ratings))
-    sample("ratings", law, obs=data.ratings)
+    observe("ratings", OrdinalRatings(theta, phi, thresholds(data, prior)), data.ratings, data)
 
 
 def binary_ratings(data: Data, theta: Array, phi: Array) -> None:
     rated = np.column_stack([data.ratings[:, :2], np.sign(data.ratings[:, 2])])
-    sample("ratings", OrdinalRatings(theta, phi, np.ones(1), capacity=capacity(data, rated)), obs=rated)
+    observe("ratings", OrdinalRatings(theta, phi, np.ones(1)), rated, data)
 
 
 def poisson_ratings(data: Data, theta: Array, phi: Array) -> None:
-    sample("ratings", PoissonRatings(theta, phi, capacity=capacity(data, data.ratings)), obs=data.ratings)
+    observe("ratings", PoissonRatings(theta, phi), data.ratings, data)
 
 
 def compound_ratings(data: Data, theta: Array, phi: Array, prior: Priors) -> None:
     p = sample("p", dist.Beta(prior.a_p, prior.b_p))
-    sample("ratings", CompoundRatings(theta, phi, p, capacity=capacity(data, data.ratings)), obs=data.ratings)
+    observe("ratings", CompoundRatings(theta, phi, p), data.ratings, data)
 
 
 def link_weights(links: Cells, communities: int, prior: Priors, interactions: bool, layer: int = 1) -> tuple[Any, Any]:
@@ -117,4 +121,4 @@ def graphs(
     for t, theta in enumerate(thetas, start=1):
         links = data.graph(t, neighbours)
         w, between = link_weights(links, theta.shape[1], prior, interactions, t)
-        sample(site_name("links", t), law(theta, w, between, capacity=capacity(data, links)), obs=links)
+        observe(site_name("links", t), law(theta, w, between), links, data)

@@ -14,9 +14,9 @@ from oggbn.models.sparse import PoissonValues, SparseMatrix, draw_index, draw_ro
 class Ratings(SparseMatrix):
     pytree_data_fields: tuple[str, ...] = ("theta", "phi")
 
-    def __init__(self, theta: Any, phi: Any, *, capacity: int | None = None) -> None:
+    def __init__(self, theta: Any, phi: Any) -> None:
         self.theta, self.phi = theta, phi
-        super().__init__(capacity)
+        super().__init__()
 
     def factors(self) -> tuple[Array, Array]:
         return self.theta, self.phi
@@ -47,9 +47,9 @@ class OrdinalRatings(Ratings):
 
     pytree_data_fields = ("delta",)
 
-    def __init__(self, theta: Any, phi: Any, delta: Any, *, capacity: int | None = None) -> None:
+    def __init__(self, theta: Any, phi: Any, delta: Any) -> None:
         self.delta = delta
-        super().__init__(theta, phi, capacity=capacity)
+        super().__init__(theta, phi)
 
     def log_odds(self, values: Array, rates: Array) -> Array:
         delta = jnp.asarray(self.delta)
@@ -69,9 +69,9 @@ class CompoundRatings(Ratings):
 
     pytree_data_fields = ("p",)
 
-    def __init__(self, theta: Any, phi: Any, p: Any, *, capacity: int | None = None) -> None:
+    def __init__(self, theta: Any, phi: Any, p: Any) -> None:
         self.p = p
-        super().__init__(theta, phi, capacity=capacity)
+        super().__init__(theta, phi)
 
     @property
     def exposure(self) -> Array:

@@ -21,8 +21,8 @@ def simulate(
     Sites not `given` come from the prior; give a posterior draw for the posterior predictive. `options` go to
     the model. Upper layers' graphs are among the sites, since `Data` derives its own from the links.
     """
-    program = handlers.substitute(handlers.seed(handlers.uncondition(model), jax.random.key(seed)), dict(given or {}))
-    trace = handlers.trace(program).get_trace(template, **options)
+    program = handlers.substitute(handlers.seed(model, jax.random.key(seed)), dict(given or {}))
+    trace = handlers.trace(program).get_trace(template.unobserved(), **options)
     if unknown := set(given or {}) - set(trace):
         raise InputError(f"The model has no site {sorted(unknown)[0]!r}. Its sites are {', '.join(trace)}.")
     sites = {name: np.asarray(site["value"]) for name, site in trace.items()}
@@ -31,4 +31,4 @@ def simulate(
     law = trace["ratings"]["fn"]
     levels = len(law.delta) if isinstance(law, OrdinalRatings) else int(ratings[:, 2].max(initial=1))
     scale = template.scale if levels == len(template.scale) else Scale(tuple(str(n + 1) for n in range(levels)))
-    return replace(template, scale=scale, ratings=ratings, links=links, notes=()), sites
+    return replace(template, scale=scale, ratings=ratings, links=links, notes=(), observed=True), sites

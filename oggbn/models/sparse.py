@@ -4,8 +4,9 @@ A value is an integer table with one (row, column, value) a line. Lines of value
 since simulation under `jit` needs a fixed number of lines. Densities and draws cost the non-zeros.
 """
 
+import copy
 import math
-from typing import Any
+from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
@@ -29,9 +30,14 @@ class SparseMatrix(Distribution):
     support = constraints.independent(constraints.nonnegative_integer, 2)
     exposure: Any = 1.0
 
-    def __init__(self, capacity: int | None) -> None:
-        cells = self.cell_count()
-        super().__init__(event_shape=(min(cells, 100_000 if capacity is None else capacity), 3))
+    def __init__(self) -> None:
+        super().__init__(event_shape=(min(self.cell_count(), 100_000), 3))
+
+    def with_lines(self, lines: int) -> Self:
+        """The same law over tables of this length. NumPyro wants it to match that of an observed table."""
+        resized = copy.copy(self)
+        resized._event_shape = (lines, 3)
+        return resized
 
     def factors(self) -> tuple[Array, Array]:
         """Two matrices whose rows' inner products are the rates."""
@@ -76,7 +82,9 @@ class SparseMatrix(Distribution):
 
     def sample(self, key: Any, sample_shape: tuple[int, ...] = ()) -> Array:
         if sample_shape:
-            return jax.vmap(self.sample)(jax.random.split(key, math.prod(sample_shape))).reshape(self.shape(sample_shape))
+            return jax.vmap(self.sample)(jax.random.split(key, math.prod(sample_shape))).reshape(
+                self.shape(sample_shape)
+            )
         events_key, values_key = jax.random.split(key)
         if self.event_shape[0] == self.cell_count():  # the table has a line for every cell anyway
             rows, columns = self.all_cells()
@@ -120,7 +128,8 @@ def _refuse_overflow(overflow: Array, capacity: int) -> Any:
     def check(flags: Any) -> np.ndarray:
         if np.asarray(flags).any():
             raise InputError(
-                f"The simulated matrix has more than {capacity:,} non-zeros. Raise `capacity`, or use tighter priors."
+                f"The simulated matrix has more than {capacity:,} non-zeros. "
+                "Make room with `data.unobserved(capacity)`, or use tighter priors."
             )
         return np.ones(np.shape(flags), np.int32)
 

@@ -18,7 +18,9 @@ class Communities:
     """Tables keyed by layer and community. Layers count from 1, next to the items; communities from 0, as in θ."""
 
     chain: int
-    summary: pd.DataFrame  # layer, community, weight (share of all expected ratings), size (users who belong most to it)
+    summary: (
+        pd.DataFrame
+    )  # layer, community, weight (share of all expected ratings), size (users who belong most to it)
     items: pd.DataFrame  # layer, community, rank, item, title, share (of the community's ratings)
     members: pd.DataFrame  # layer, community, rank, user, share (of the community's θ)
     children: pd.DataFrame  # layer, community, child (in the layer below), share (of the community)
@@ -80,7 +82,10 @@ def describe_communities(data: Data, means: xr.Dataset, chain: int, top: int) ->
         if f"theta_{layer}" not in means:
             tables = (pd.concat(parts, ignore_index=True) for parts in (summary, items, members, children))
             return Communities(chain, *tables)
-        theta, projection = means[f"theta_{layer}"].values[:, chain], projection @ means[f"phi_{layer}"].values[:, chain]
+        theta, projection = (
+            means[f"theta_{layer}"].values[:, chain],
+            projection @ means[f"phi_{layer}"].values[:, chain],
+        )
 
 
 def _leaders(layer: int, shares: NDArray, top: int, **labels: NDArray) -> pd.DataFrame:

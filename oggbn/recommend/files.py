@@ -36,6 +36,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             os.fsync(written.fileno())
         draft.replace(target)
     except OSError as error:
-        raise InputError(f"{path}: could not be written ({error.strerror or error}). Any earlier file is intact.") from error
+        raise InputError(
+            f"{path}: could not be written ({error.strerror or error}). Any earlier file is intact."
+        ) from error
     finally:
         draft.unlink(missing_ok=True)

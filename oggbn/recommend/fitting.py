@@ -65,6 +65,8 @@ def fit(
     """
     if not isinstance(data, Data):
         raise InputError(f"data must come from oggbn.read, but it is a {type(data).__name__}.")
+    if not data.observed or not len(data.ratings):
+        raise InputError("The data holds no observed ratings, so there is nothing to fit.")
     model, sizes = settings.choose_model(model, layers)
     chains, warmup = whole_number("chains", chains, 1), whole_number("warmup", warmup, 0)
     sweeps, seed = whole_number("sweeps", sweeps, 1), whole_number("seed", seed, 0, 2**32 - 1)
@@ -114,7 +116,9 @@ def _label(run: Run, data: Data, schedule: Schedule, depth: int) -> tuple[xr.Dat
         coordinates: dict[str, Any] = {"chain": np.arange(schedule.chains), "draw": np.arange(length)}
         if "delta" in arrays:
             coordinates["level"] = np.array(data.scale.labels, object)
-        return xr.Dataset({name: (("chain", "draw", *axes.get(name, ())), x) for name, x in arrays.items()}, coordinates)
+        return xr.Dataset(
+            {name: (("chain", "draw", *axes.get(name, ())), x) for name, x in arrays.items()}, coordinates
+        )
 
     return (
         xr.Dataset({name: ((axes[name][0], "chain", axes[name][1]), x) for name, x in run.means.items()}),

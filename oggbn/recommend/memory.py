@@ -13,7 +13,9 @@ _WORKING_COPIES = 7  # of the state, for each running chain: itself, its mean, c
 
 def state_bytes(data: Data, sizes: tuple[int, ...], interactions: bool) -> int:
     rows = (len(data.items), *sizes)
-    return 4 * sum(size * (len(data.users) + below + interactions * size) for size, below in zip(sizes, rows, strict=False))
+    return 4 * sum(
+        size * (len(data.users) + below + interactions * size) for size, below in zip(sizes, rows, strict=False)
+    )
 
 
 def default_draws(state: int, chains: int, sweeps: int) -> int:

@@ -23,7 +23,9 @@ def top_items(users: NDArray, factors: NDArray, item_factors: NDArray, seen: Cel
             chosen = _best(scores, n)
             lists.append((chosen, scores[chosen]))
     lengths = np.array([len(chosen) for chosen, _ in lists], np.int64)
-    chosen, scores = (np.concatenate(part) for part in zip((np.empty(0, np.int64), np.empty(0, np.float32)), *lists, strict=True))
+    chosen, scores = (
+        np.concatenate(part) for part in zip((np.empty(0, np.int64), np.empty(0, np.float32)), *lists, strict=True)
+    )
     positions = np.repeat(np.arange(len(users)), lengths)
     return positions, chosen, np.arange(len(chosen)) - (lengths.cumsum() - lengths)[positions] + 1, scores
 

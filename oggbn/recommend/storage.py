@@ -35,20 +35,28 @@ def read_model(path: str | os.PathLike[str]) -> dict[str, Any]:
             with xr.open_datatree(file, engine="h5netcdf", phony_dims="access") as tree:
                 _check_version(path, tree.attrs.get("oggbn_format"))
                 parts = {name: tree[group].to_dataset().load().drop_encoding() for name, group in _GROUPS.items()}
-                return {"data": _unpack(tree["data"].to_dataset()), "settings": json.loads(tree.attrs["settings"]), **parts}
+                return {
+                    "data": _unpack(tree["data"].to_dataset()),
+                    "settings": json.loads(tree.attrs["settings"]),
+                    **parts,
+                }
     except InputError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"{path}: {error.strerror}. Name a file that `oggbn fit` wrote.") from None
     except (OSError, KeyError, ValueError, RuntimeError) as error:
-        raise InputError(f"{path}: this is not an oggbn model, or it is cut short or damaged. Copy or fit it again.") from error
+        raise InputError(
+            f"{path}: this is not an oggbn model, or it is cut short or damaged. Copy or fit it again."
+        ) from error
 
 
 def _check_version(path: str | os.PathLike[str], version: Any) -> None:
     if version is None:
         raise InputError(f"{path}: this file is not an oggbn model. Name a file that `oggbn fit` wrote.")
     if version != FORMAT_VERSION:
-        raise InputError(f"{path}: the model has format {version}, and this oggbn reads {FORMAT_VERSION}. Upgrade oggbn.")
+        raise InputError(
+            f"{path}: the model has format {version}, and this oggbn reads {FORMAT_VERSION}. Upgrade oggbn."
+        )
 
 
 def _pack(data: Data) -> xr.Dataset:

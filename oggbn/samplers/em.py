@@ -24,7 +24,9 @@ def uses_em(thresholds: str) -> bool:
 
 def estimate_thresholds(key: Array, target: Target, backend: Backend, warmup: int) -> Array:
     if target.priors.delta is None:
-        raise InputError("thresholds 'em' needs an ordinal model (ogfa, og-gbn, ordnmf) and at least two rating levels.")
+        raise InputError(
+            "thresholds 'em' needs an ordinal model (ogfa, og-gbn, ordnmf) and at least two rating levels."
+        )
     if warmup < 1:
         raise InputError("thresholds 'em' are estimated during warm-up, so warmup must be at least 1.")
     start_key, sweep_key = jax.random.split(key)

@@ -72,7 +72,9 @@ class NumbaOps(Ops):
         inputs = [jnp.asarray(source, jnp.int32), *(jnp.asarray(x, jnp.float32) for x in (left, right, exposures))]
         sums = [jax.ShapeDtypeStruct(x, jnp.int32) for x in (left.shape, right.shape, left.shape[1:], exposures.shape)]
         rates = jax.ShapeDtypeStruct((0 if dense else len(source),), jnp.float32)
-        return Counts(*self._call(allocate.allocate_kernel, blocks, inputs, [*sums, rates], (int(law), dense), zeroed=4))
+        return Counts(
+            *self._call(allocate.allocate_kernel, blocks, inputs, [*sums, rates], (int(law), dense), zeroed=4)
+        )
 
     def _call(
         self, kernel: Callable, blocks: int, inputs: list, outputs: list, options: tuple = (), zeroed: int = 0

@@ -47,8 +47,9 @@ def _gamma(key: Array, shape: Array) -> Array:
         first, second = _uniforms(key, turn, (2, *shape.shape))
         t = ndtri(first) / jnp.sqrt(9 * d)
         surplus = 3 * d * _log_remainder(t) - jnp.log(second)
+        cube = jnp.where(jnp.abs(t) < LOG_REMAINDER_RADIUS, d + d * t * (3 + t * (3 + t)), d * (1 + t) ** 3)
         # Gam(a) = Gam(a + 1) exp(-E / a). Once accepted, the surplus is such an E, independent of the proposal.
-        proposal = d * (1 + t) ** 3 * jnp.where(shape < 1, jnp.exp(-surplus / shape), 1)
+        proposal = cube * jnp.where(shape < 1, jnp.exp(-surplus / shape), 1)
         return turn + 1, jnp.where(pending, proposal, draws), pending & ((t <= -1) | (surplus <= 0))
 
     start = (0, jnp.zeros_like(shape), jnp.ones(shape.shape, bool))

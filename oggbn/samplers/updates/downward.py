@@ -39,7 +39,9 @@ def rescale_communities(ops: Ops, theta: Array, layer: Layer, alpha: Shape, belo
     return floored(theta * (ops.gamma(alpha.by_community + below.totals) / jnp.maximum(rate, 1e-30)))
 
 
-def descend(ops: Ops, layer: Layer, prior: Layer, alpha: Shape, below: Evidence, linked: Evidence) -> tuple[Layer, Array]:
+def descend(
+    ops: Ops, layer: Layer, prior: Layer, alpha: Shape, below: Evidence, linked: Evidence
+) -> tuple[Layer, Array]:
     """The layer with new θ and c, and θ's conditional mean."""
     drawn = draw_theta(ops, layer, alpha, below, linked)
     theta = floored(drawn.value) if layer.w is None else rescale_communities(ops, drawn.value, layer, alpha, below)

@@ -51,9 +51,11 @@ def _propose(shape: Any, normal: Any, exponential: Any) -> tuple[Any, Any]:
     root, square = 1 + t, t * t
     series = square * square * polynomial(t, LOG_REMAINDER_SERIES)
     direct = t - square * (0.5 - t * (1 / 3)) - log(root)
-    surplus = exponential - 3 * d * where(square < LOG_REMAINDER_RADIUS**2, series, direct)
+    near = square < LOG_REMAINDER_RADIUS**2
+    surplus = exponential - 3 * d * where(near, series, direct)
+    cube = where(near, d + d * t * (3 + 3 * t + square), d * root * root * root)  # 1 + t would round a small t
     # Gam(a) = Gam(a + 1) exp(-E / a). Once accepted, the surplus is such an E, independent of the proposal.
-    draw = d * root * root * root * exp(where(small, (0 - surplus) / shape, 0))
+    draw = cube * exp(where(small, (0 - surplus) / shape, 0))
     return where(draw < SMALLEST_GAMMA, SMALLEST_GAMMA, draw), (root <= 0) | (surplus <= 0)
 
 

@@ -13,9 +13,9 @@ from oggbn.samplers.ops.cpu.lanes import INT32, call_llvm, inlined
 @intrinsic
 def address(_: Any, array: Any) -> Any:
     """The first element of a contiguous array that the caller keeps alive."""
-    return types.CPointer(array.dtype)(array), lambda context, builder, _, values: (
-        context.make_array(array)(context, builder, values[0]).data
-    )
+    return types.CPointer(array.dtype)(
+        array
+    ), lambda context, builder, _, values: context.make_array(array)(context, builder, values[0]).data
 
 
 @intrinsic

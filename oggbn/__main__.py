@@ -1,0 +1,3 @@
+from oggbn.cli import main
+
+raise SystemExit(main())
