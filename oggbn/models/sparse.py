@@ -70,15 +70,12 @@ class SparseMatrix(Distribution):
 
     def log_prob(self, value: Any, intermediates: Any = None) -> Array:
         def one(cells: Array) -> Array:
-            return self.log_prob_given_rates(cells, self.rates(cells[:, 0], cells[:, 1]))
+            rows, columns, values = cells.T
+            # Padding gets harmless arguments, or its NaN would reach the gradient.
+            odds = self.log_odds(jnp.maximum(values, 1), jnp.where(values > 0, self.rates(rows, columns), 1))
+            return jnp.where(values > 0, odds, 0).sum()
 
-        return jnp.vectorize(one, signature="(n,three)->()")(value)
-
-    def log_prob_given_rates(self, cells: Any, rates: Array) -> Array:
-        filled = cells[:, 2] > 0
-        # Padding gets harmless arguments, or its NaN would reach the gradient.
-        odds = self.log_odds(jnp.maximum(cells[:, 2], 1), jnp.where(filled, rates, 1))
-        return jnp.where(filled, odds, 0).sum() - self.exposure * self.total_rate()
+        return jnp.vectorize(one, signature="(n,three)->()")(value) - self.exposure * self.total_rate()
 
     def sample(self, key: Any, sample_shape: tuple[int, ...] = ()) -> Array:
         if sample_shape:

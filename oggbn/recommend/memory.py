@@ -23,7 +23,8 @@ def default_draws(state: int, chains: int, sweeps: int) -> int:
 
 
 def require_memory(state: int, chains: int, running: int, draws: int, trace_values: int) -> None:
-    needed = _FIXED + state * (chains * (1 + draws) + running * _WORKING_COPIES) + 12 * chains * trace_values
+    kept = chains * (state * (1 + draws) + 8 * trace_values)
+    needed = _FIXED + kept + max(running * _WORKING_COPIES * state, kept)  # sampling, then saving
     available = psutil.virtual_memory().available
     if needed > available:
         raise InputError(

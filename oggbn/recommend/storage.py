@@ -23,9 +23,9 @@ def write_model(path: str | os.PathLike[str], data: Data, settings: dict[str, An
         group: {name: {"fletcher32": True} for name, array in part.items() if array.dtype.kind in "if" and array.size}
         for group, part in groups.items()
     }
-    # Through a Python file, a full disk is an ordinary OSError.
-    with replacing(path) as draft, draft.open("w+b") as file:
-        xr.DataTree.from_dict(groups).to_netcdf(file, engine="h5netcdf", encoding=checksums)
+    with replacing(path) as draft:
+        # Built in memory, since HDF5 can crash the process when a write fails.
+        draft.write_bytes(xr.DataTree.from_dict(groups).to_netcdf(engine="h5netcdf", encoding=checksums))
 
 
 def read_model(path: str | os.PathLike[str]) -> dict[str, Any]:

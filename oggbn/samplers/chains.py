@@ -114,11 +114,12 @@ def _advance(
     def step(carry: tuple, number: Array) -> tuple[tuple, dict[str, Array]]:
         latent, means = carry
         state = target.state(latent)
-        after, report = sweep(backend.ops(jax.random.fold_in(key, number + 1)), state, target)
+        ops = backend.ops(jax.random.fold_in(key, number + 1))
+        after, report = sweep(ops, state, target)
         weight = 1 / jnp.maximum(number + 1 - warmup, 1)
         means = {name: (1 - weight) * mean + weight * report.means[name] for name, mean in means.items()}
         carry = jax.tree.map(lambda x: x.astype(jnp.float32), (target.latent(after), means))
-        return carry, summarise(state, report, target)
+        return carry, summarise(ops, state, report, target)
 
     def record(number: Array, both: tuple) -> tuple:
         carry, line = step(both[0], number.astype(jnp.int32))

@@ -9,7 +9,7 @@ from jax import Array
 from oggbn.models.parts import site_name
 from oggbn.samplers.ops import Backend
 from oggbn.samplers.target import Target
-from oggbn.samplers.updates.conjugate import column_sums, floored
+from oggbn.samplers.updates.conjugate import floored
 
 
 @partial(jax.jit, static_argnames="backend")
@@ -22,7 +22,7 @@ def starting_point(key: Array, target: Target, backend: Backend) -> dict[str, Ar
         theta, phi = site_name("theta", t), site_name("phi", t)
         start[theta] = floored(ops.gamma(jnp.ones(shapes[theta])) * activity[:, None] / shapes[theta][1])
         weights = ops.gamma(jnp.ones(shapes[phi]))
-        start[phi] = floored(weights / column_sums(weights))
+        start[phi] = floored(weights / ops.column_sums(weights))
     if "delta" in shapes:
         used = jnp.ones(shapes["delta"][0] + 1, jnp.float32).at[target.ratings[:, 2]].add(1)[1:]
         start["delta"] = used / used.sum()

@@ -14,15 +14,17 @@ from oggbn.samplers.updates import downward, links, ratings, upward
 class Report(NamedTuple):
     """By-products of a sweep. The compiler drops those that nobody reads."""
 
+    masses: list[Array]  # S_k = Σ_u θ_uk of each layer before the sweep
     means: dict[str, Array]  # conditional means of each θ and Φ, by site
-    rates: dict[str, Any]  # of the observed cells before the sweep, by site
+    rates: dict[str, Any]  # of the observed cells, and then of any self pairs, before the sweep, by site
     padding: dict[str, Array]  # padded counts for each real one, by upper layer
 
 
 def sweep(ops: Ops, state: State, target: Target, em: bool = False) -> tuple[State, Report]:
     """Steps 5 and 6 integrate θ out, so the order matters. With `em`, Δ is maximised and not drawn."""
-    layers, priors, report = list(state.layers), target.priors, Report({}, {}, {})
-    top = len(layers) - 1
+    layers, priors, top = list(state.layers), target.priors, len(state.layers) - 1
+    masses = [ops.column_sums(layer.theta) for layer in layers]
+    report = Report(masses, {}, {}, {})
 
     # 1. Rating counts.
     rated = ratings.count_ratings(ops, state, target)
@@ -30,13 +32,13 @@ def sweep(ops: Ops, state: State, target: Target, em: bool = False) -> tuple[Sta
 
     # 2. Thresholds and items.
     state = state._replace(delta=ratings.draw_thresholds(ops, state, target, rated, em))
-    state = state._replace(p=ratings.draw_compounding(ops, state, target))
-    phi, b, below = ratings.draw_items(ops, state, target, rated)
+    state = state._replace(p=ratings.draw_compounding(ops, state, target, masses[0]))
+    phi, b, below = ratings.draw_items(ops, state, target, rated, masses[0])
 
     evidence = []
     for t, layer in enumerate(state.layers):
         # 3 and 4. Link counts, and the auxiliary that lets all users be drawn at once.
-        layer, linked, rates = links.draw_links(ops, layer, priors.layers[t], target.graphs[t], target.link_laws[t])
+        layer, linked, rates = links.draw_links(ops, layer, masses[t], target, t)
         layers[t] = layer._replace(phi=phi.value)
         evidence.append((below, linked))
         report.means[site_name("phi", t + 1)], report.rates[site_name("links", t + 1)] = phi.mean, rates
@@ -50,7 +52,7 @@ def sweep(ops: Ops, state: State, target: Target, em: bool = False) -> tuple[Sta
 
     # 6. Downward.
     for t in range(top, -1, -1):
-        alpha = downward.shape_from(layers[t + 1]) if t < top else downward.top_shape(r, len(counts))
+        alpha = downward.shape_from(ops, layers[t + 1]) if t < top else downward.top_shape(r, len(counts))
         layers[t], mean = downward.descend(ops, layers[t], priors.layers[t], alpha, *evidence[t])
         report.means[site_name("theta", t + 1)] = mean
 

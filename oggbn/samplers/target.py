@@ -12,7 +12,6 @@ import jax.numpy as jnp
 import numpy as np
 import numpyro.distributions as dist
 from numpyro import handlers
-from numpyro.ops.provenance import eval_provenance
 
 from oggbn.errors import InputError
 from oggbn.models import (
@@ -71,14 +70,23 @@ def check_target(model: Callable, args: tuple, kwargs: Mapping[str, Any]) -> Tar
     """`read_target`, and proof that no prior or constant is a function of the latent sites."""
     target = read_target(model, args, kwargs)
 
-    def fixed_parts(**latent: Any) -> dict[str, Any]:
+    def fixed_parts(latent: dict[str, Any]) -> dict[str, Any]:
         read = _Reader(handlers.trace(handlers.substitute(model, latent)).get_trace(*args, **kwargs)).target()
         return {**read.priors.sites(), **read.constants}
 
-    shapes = {name: jax.ShapeDtypeStruct(shape, jnp.float32) for name, shape in target.shapes}
-    for name, sources in eval_provenance(fixed_parts, **shapes).items():
-        if causes := sorted(frozenset().union(*jax.tree.leaves(sources))):
-            raise _refusal(f"{name!r} or its prior is computed from the site {causes[0]!r}")
+    def varies(function: Callable) -> bool:
+        """`vmap` refuses to return, without a batch axis, anything that depends on its input."""
+        batch = {name: jax.ShapeDtypeStruct((2, *shape), jnp.float32) for name, shape in target.shapes}
+        try:
+            jax.eval_shape(jax.vmap(function, out_axes=None), batch)
+        except ValueError:
+            return True
+        return False
+
+    if varies(fixed_parts):
+        names = [*target.priors.sites(), *target.constants]
+        culprit = next(name for name in names if varies(lambda latent, name=name: fixed_parts(latent)[name]))
+        raise _refusal(f"{culprit!r} or its prior is computed from another latent site")
     return target
 
 

@@ -5,26 +5,33 @@ from jax import Array
 from jax.scipy.special import entr
 
 from oggbn.models.parts import site_name
+from oggbn.samplers.ops import Ops
 from oggbn.samplers.state import State
 from oggbn.samplers.sweep import Report
 from oggbn.samplers.target import Target
-from oggbn.samplers.updates.conjugate import column_sums
 
 
-def summarise(state: State, report: Report, target: Target) -> dict[str, Array]:
-    """Of the state that the reported sweep started from."""
+def summarise(ops: Ops, state: State, report: Report, target: Target) -> dict[str, Array]:
+    """Of the state that the reported sweep started from. The likelihoods reuse that sweep's rates."""
+
+    def total(values: Array) -> Array:
+        return ops.column_sums(values[:, None])[0]
+
+    first, masses = state.layers[0], report.masses
     named = {name: value for name in ("delta", "p") if (value := getattr(state, name)) is not None}
-    ratings = target.rating_law(state.layers[0].theta, state.layers[0].phi, *named.values())
     traces = {name: value for name, value in named.items() if name not in target.constants}
-    traces["log_ratings"] = ratings.log_prob_given_rates(target.ratings, report.rates["ratings"])
+    ratings = target.rating_law(first.theta, first.phi, *named.values())
+    expected = ratings.exposure * (masses[0] * (1 if state.b is None else ops.column_sums(first.phi))).sum()
+    traces["log_ratings"] = total(ratings.log_odds(target.ratings[:, 2], report.rates["ratings"])) - expected
     if "r" not in target.constants:
         traces["r_total"] = state.r.sum()
-    for t, (layer, links, law) in enumerate(zip(state.layers, target.graphs, target.link_laws, strict=True), start=1):
-        mass = column_sums(layer.theta)
+    for t, (layer, mass, links) in enumerate(zip(state.layers, masses, target.graphs, strict=True), start=1):
         traces[site_name("mass", t)] = mass.sum()
         traces[site_name("effective_communities", t)] = jnp.exp(entr(mass / mass.sum()).sum())
         if links is not None:
-            graph = law(layer.theta, layer.w, layer.between)
-            traces[site_name("log_links", t)] = graph.log_prob_given_rates(links, report.rates[site_name("links", t)])
-            traces[site_name("link_events", t)] = graph.events().sum()
+            graph = target.link_laws[t - 1](layer.theta, layer.w, layer.between)
+            rates, self_rates = jnp.split(report.rates[site_name("links", t)], [len(links)])
+            events = traces[site_name("link_events", t)] = total(graph.events())
+            expected = events - total(self_rates) / 2
+            traces[site_name("log_links", t)] = total(graph.log_odds(links[:, 2], rates)) - expected
     return traces | report.padding

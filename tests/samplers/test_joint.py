@@ -101,8 +101,8 @@ def without_lower_levels(patch):
 
 
 def without_self_pairs(patch):
-    def count(ops, cells, law, left, right):
-        return ops.allocate(cells, left, right, links.Law.FIRED, jnp.array([[0.0, 0.0], [1.0, 0.0]]))
+    def count(ops, cells, law, left, right, merged):
+        return ops.allocate(cells, left, right, links.Law.FIRED, jnp.array([[0.0, 0.0], [1.0, 0.0]]), merged=merged)
 
     patch.setattr(links, "count_links", count)
 
@@ -121,8 +121,8 @@ def rescaling_without_the_ratings(patch):
 
 
 def ignoring_the_links(patch):
-    def from_the_prior(ops, layer, prior, *_):
-        return layer._replace(w=links.draw_gamma(ops, layer.w, prior.w, 0, 0)), links.NO_LINKS, None
+    def from_the_prior(ops, layer, mass, target, t):
+        return layer._replace(w=links.draw_gamma(ops, layer.w, target.priors.layers[t].w, 0, 0)), links.NO_LINKS, None
 
     patch.setattr(links, "draw_links", from_the_prior)
 

@@ -143,7 +143,7 @@ def altered(data, communities, change):
     ("change", "message"),
     [
         ("lognormal", "'c' must be Gamma, not LogNormal"),
-        ("tied", "'r' or its prior is computed from the site 'c'"),
+        ("tied", "'r' or its prior is computed from another latent site"),
         ("factor", "no update for the site 'penalty'"),
         ("tempered", "'ratings' is scaled"),
         ("doubled", "'theta' is changed before it is used"),

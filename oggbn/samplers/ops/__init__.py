@@ -7,9 +7,10 @@ from jax import Array
 
 from oggbn.errors import InputError
 from oggbn.samplers.ops.base import Ops
-from oggbn.samplers.ops.bridge import CORES, NumbaOps
+from oggbn.samplers.ops.bridge import CORES
 from oggbn.samplers.ops.laws import Counts, Law
 from oggbn.samplers.ops.portable import JaxOps
+from oggbn.samplers.ops.tuned import NumbaOps
 
 __all__ = ["CORES", "Backend", "Counts", "Law", "Ops"]
 

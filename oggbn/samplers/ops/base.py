@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 
+import jax.numpy as jnp
 from jax import Array
 
 from oggbn.samplers.ops.laws import Counts, Law
@@ -28,13 +29,28 @@ class Ops(ABC):
 
     @abstractmethod
     def allocate(
-        self, cells: Array, left: Array, right: Array, law: Law, exposures: Array, self_pairs: bool = False
+        self,
+        cells: Array,
+        left: Array,
+        right: Array,
+        law: Law,
+        exposures: Array,
+        self_pairs: bool = False,
+        merged: bool = False,
     ) -> Counts:
         """Count and share each (row, column, value) of `cells`, skipping those of value 0.
 
-        With `self_pairs`, every cell (r, r) also gets Pois(λ / 2) counts.
+        With `self_pairs`, every cell (r, r) also gets Pois(λ / 2) counts, and its rate is reported last.
+        With `merged`, the columns' counts are added to `by_row`, and `by_column` is empty.
         """
 
     @abstractmethod
     def allocate_matrix(self, values: Array, left: Array, right: Array, law: Law) -> Counts:
         """`allocate` for the non-zeros of an integer matrix, with `Law.GIVEN` or `Law.TABLES`. It reports no rates."""
+
+    @abstractmethod
+    def cross(self, left: Array, right: Array) -> Array:
+        """leftᵀ right, to the same bits at any thread count."""
+
+    def column_sums(self, matrix: Array) -> Array:
+        return self.cross(jnp.ones((len(matrix), 1), jnp.float32), matrix)[0]

@@ -130,7 +130,14 @@ class JaxOps(Ops):
         return _poisson(self._next_key(), jnp.asarray(rate, jnp.float32))
 
     def allocate(
-        self, cells: Array, left: Array, right: Array, law: Law, exposures: Array, self_pairs: bool = False
+        self,
+        cells: Array,
+        left: Array,
+        right: Array,
+        law: Law,
+        exposures: Array,
+        self_pairs: bool = False,
+        merged: bool = False,
     ) -> Counts:
         rows, columns, counts = jnp.asarray(cells, jnp.int32).T
         rates = (left[rows] * right[columns]).sum(1)
@@ -145,10 +152,15 @@ class JaxOps(Ops):
         if self_pairs:
             everyone = jnp.arange(len(left), dtype=jnp.int32)
             rows, columns = jnp.append(rows, everyone), jnp.append(columns, everyone)
-            counts = jnp.append(counts, self.poisson((left * right).sum(1) / 2))
-        return Counts(*_share(self._next_key(), rows, columns, counts, left, right, law == Law.TABLES), by_value, rates)
+            own_rates = (left * right).sum(1)
+            counts, rates = jnp.append(counts, self.poisson(own_rates / 2)), jnp.append(rates, own_rates)
+        sums = Counts(*_share(self._next_key(), rows, columns, counts, left, right, law == Law.TABLES), by_value, rates)
+        return sums._replace(by_row=sums.by_row + sums.by_column, by_column=jnp.zeros(0, jnp.int32)) if merged else sums
 
     def allocate_matrix(self, values: Array, left: Array, right: Array, law: Law) -> Counts:
         rows, columns = jnp.indices(values.shape, jnp.int32).reshape(2, -1)
         sums = _share(self._next_key(), rows, columns, values.ravel(), left, right, law == Law.TABLES)
         return Counts(*sums, jnp.zeros((1, 2), jnp.int32), jnp.zeros(0, jnp.float32))
+
+    def cross(self, left: Array, right: Array) -> Array:
+        return jnp.matmul(left.T, right, precision="highest")

@@ -26,10 +26,6 @@ def floored(values: Array) -> Array:
     return jnp.maximum(values, FLOOR)
 
 
-def column_sums(matrix: Array) -> Array:
-    return matrix.sum(0)
-
-
 def product(left: Array, right: Array) -> Array:
     # Accelerators would otherwise multiply with fewer bits.
     return jnp.matmul(left, right, precision="highest")
@@ -46,4 +42,4 @@ def draw_gamma(ops: Ops, current: Array, prior: tuple[Array, Array] | None, coun
 def draw_dirichlet_columns(ops: Ops, concentration: Array, totals: Array) -> Draw:
     """`totals` are the column sums of `concentration`."""
     weights = ops.gamma(concentration)
-    return Draw(floored(weights * (1 / column_sums(weights))), concentration * (1 / totals))
+    return Draw(floored(weights * (1 / ops.column_sums(weights))), concentration * (1 / totals))

@@ -7,7 +7,7 @@ from jax import Array
 
 from oggbn.samplers.ops import Ops
 from oggbn.samplers.state import Layer
-from oggbn.samplers.updates.conjugate import Draw, Evidence, column_sums, draw_gamma, floored, product
+from oggbn.samplers.updates.conjugate import Draw, Evidence, draw_gamma, floored, product
 
 
 class Shape(NamedTuple):
@@ -22,8 +22,8 @@ def top_shape(r: Array, users: int) -> Shape:
     return Shape(r, users * r, r.sum())
 
 
-def shape_from(above: Layer) -> Shape:
-    by_community = (above.phi * column_sums(above.theta)).sum(1)
+def shape_from(ops: Ops, above: Layer) -> Shape:
+    by_community = (above.phi * ops.column_sums(above.theta)).sum(1)
     return Shape(product(above.theta, above.phi.T), by_community, above.theta.sum(1))
 
 
@@ -35,7 +35,7 @@ def draw_theta(ops: Ops, layer: Layer, alpha: Shape, below: Evidence, linked: Ev
 
 def rescale_communities(ops: Ops, theta: Array, layer: Layer, alpha: Shape, below: Evidence) -> Array:
     """Links do not depend on a column's scale, yet ω pins it. So draw the scale again without them."""
-    rate = column_sums((layer.c[:, None] + below.exposure) * theta)
+    rate = ops.column_sums((layer.c[:, None] + below.exposure) * theta)
     return floored(theta * (ops.gamma(alpha.by_community + below.totals) / jnp.maximum(rate, 1e-30)))
 
 

@@ -10,15 +10,16 @@ from oggbn.models import BernoulliLinks
 from oggbn.models.links import interaction_matrix
 from oggbn.samplers.ops import Counts, Law, Ops
 from oggbn.samplers.state import Layer
-from oggbn.samplers.updates.conjugate import Evidence, column_sums, draw_gamma, floored, product
+from oggbn.samplers.target import Target
+from oggbn.samplers.updates.conjugate import Evidence, draw_gamma, floored, product
 
 NO_LINKS = Evidence(0, 0, 0.0)
 
 
-def count_links(ops: Ops, links: Array, link_law: type, left: Array, right: Array) -> Counts:
+def count_links(ops: Ops, links: Array, link_law: type, left: Array, right: Array, merged: bool) -> Counts:
     """With the unobserved self pairs, a community's total rate is exactly its w."""
     law = Law.FIRED if link_law is BernoulliLinks else Law.GIVEN
-    return ops.allocate(links, left, right, law, jnp.array([[0.0, 0.0], [1.0, 0.0]]), self_pairs=True)
+    return ops.allocate(links, left, right, law, jnp.array([[0.0, 0.0], [1.0, 0.0]]), self_pairs=True, merged=merged)
 
 
 def decouple_users(ops: Ops, ends: Array, mass: Array) -> Array:
@@ -26,19 +27,19 @@ def decouple_users(ops: Ops, ends: Array, mass: Array) -> Array:
     return jnp.where(ends > 0, ops.gamma(jnp.maximum(ends, 1)) / mass, 0)
 
 
-def draw_links(ops: Ops, layer: Layer, prior: Layer, links: Any, link_law: type) -> tuple[Layer, Evidence, Any]:
+def draw_links(ops: Ops, layer: Layer, mass: Array, target: Target, t: int) -> tuple[Layer, Evidence, Any]:
     """The layer with new link weights, what the links say about its θ, and each link's rate beforehand."""
+    prior, links, link_law = target.priors.layers[t], target.graphs[t], target.link_laws[t]
     if links is None:
         return layer, NO_LINKS, None
-    mass = column_sums(layer.theta)
     share = layer.theta * (1 / mass)
     if layer.between is None:
-        near = far = count_links(ops, links, link_law, floored(share * (2 * layer.w / mass)), layer.theta)
-        counts, within = near.by_row + near.by_column, near.by_community
+        near = far = count_links(ops, links, link_law, floored(share * (2 * layer.w / mass)), layer.theta, merged=True)
+        counts, within = near.by_row, near.by_community
     else:
         # A count picks the community of one end, and given that, the community of the other.
         share, weights = floored(share), interaction_matrix(layer.w, layer.between)
-        near = count_links(ops, links, link_law, share, floored(product(share, weights)))
+        near = count_links(ops, links, link_law, share, floored(product(share, weights)), merged=False)
         far = ops.allocate_matrix(near.by_column, share, weights, Law.GIVEN)
         counts, within = near.by_row + far.by_row, jnp.diag(far.by_column)
         across = (far.by_column + far.by_column.T)[np.triu_indices(len(mass), 1)]

@@ -12,7 +12,6 @@ from oggbn.samplers.target import Target
 from oggbn.samplers.updates.conjugate import (
     Draw,
     Evidence,
-    column_sums,
     draw_dirichlet_columns,
     draw_gamma,
     floored,
@@ -52,17 +51,17 @@ def draw_thresholds(ops: Ops, state: State, target: Target, rated: Counts, em: b
     return floored(cumulative * jnp.append(1, top))
 
 
-def draw_compounding(ops: Ops, state: State, target: Target) -> Any:
+def draw_compounding(ops: Ops, state: State, target: Target, mass: Array) -> Any:
     """dcPF's p ~ Beta(a + Σ y, b + Σ λ)."""
     if target.priors.p is None:
         return state.p
     a, b = target.priors.p
-    total_rate = (column_sums(state.layers[0].theta) * column_sums(state.layers[0].phi)).sum()
+    total_rate = (mass * ops.column_sums(state.layers[0].phi)).sum()
     more, stop = ops.gamma(jnp.stack([a + target.ratings[:, 2].sum(), b + total_rate]))
     return jnp.minimum(floored(more / (more + stop)), 1 - 2.0**-24)
 
 
-def draw_items(ops: Ops, state: State, target: Target, rated: Counts) -> tuple[Draw, Any, Evidence]:
+def draw_items(ops: Ops, state: State, target: Target, rated: Counts, mass: Array) -> tuple[Draw, Any, Evidence]:
     """φ, the rates b of a gamma φ, and what the ratings then say about θ."""
     exposure = 1.0 if state.p is None else -jnp.log1p(-state.p)
     (eta,) = target.priors.layers[0].phi
@@ -70,7 +69,7 @@ def draw_items(ops: Ops, state: State, target: Target, rated: Counts) -> tuple[D
     if state.b is None:
         phi = draw_dirichlet_columns(ops, shape, eta.sum() + rated.by_community)
         return phi, None, Evidence(rated.by_row, rated.by_community, exposure)
-    rate = state.b[:, None] + exposure * column_sums(state.layers[0].theta)
+    rate = state.b[:, None] + exposure * mass
     phi = Draw(floored(ops.gamma(shape) / rate), shape / rate)
     b = draw_gamma(ops, state.b, target.priors.b, jnp.broadcast_to(eta, shape.shape).sum(1), phi.value.sum(1))
-    return phi, b, Evidence(rated.by_row, rated.by_community, exposure * column_sums(phi.value))
+    return phi, b, Evidence(rated.by_row, rated.by_community, exposure * ops.column_sums(phi.value))

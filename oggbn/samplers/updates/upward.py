@@ -10,7 +10,6 @@ from oggbn.samplers.state import Layer
 from oggbn.samplers.updates.conjugate import (
     Draw,
     Evidence,
-    column_sums,
     draw_dirichlet_columns,
     draw_gamma,
     product,
@@ -32,11 +31,11 @@ def pad_exposures(ops: Ops, phi: Array, exposure: Array) -> Array:
 def climb(ops: Ops, counts: Array, exposure: Array, above: Layer, prior: Layer) -> tuple[Draw, Evidence, Array]:
     """Φ of the layer above, the evidence about its θ, and the ratio of padded to real counts."""
     tables = ops.allocate_matrix(counts, above.theta, above.phi, Law.TABLES)
-    padding = pad_exposures(ops, above.phi, product(exposure.T, above.theta))
+    padding = pad_exposures(ops, above.phi, ops.cross(exposure, above.theta))
     concentration = prior.phi[0] + tables.by_column + padding
-    phi = draw_dirichlet_columns(ops, concentration, column_sums(concentration))
+    phi = draw_dirichlet_columns(ops, concentration, ops.column_sums(concentration))
     evidence = Evidence(tables.by_row, tables.by_community, product(exposure, phi.value))
-    return phi, evidence, padding.sum(dtype=jnp.float32) / jnp.maximum(tables.by_community.sum(), 1)
+    return phi, evidence, padding.sum() / jnp.maximum(tables.by_community.sum(), 1)
 
 
 def draw_top_shape(ops: Ops, counts: Array, exposure: Array, r: Array, prior: Any) -> Array:
@@ -44,4 +43,4 @@ def draw_top_shape(ops: Ops, counts: Array, exposure: Array, r: Array, prior: An
     if prior is None:
         return r
     tables = ops.allocate_matrix(counts, jnp.ones((len(counts), 1), jnp.float32), r[:, None], Law.TABLES)
-    return draw_gamma(ops, r, prior, tables.by_column[:, 0], column_sums(exposure))
+    return draw_gamma(ops, r, prior, tables.by_column[:, 0], ops.column_sums(exposure))

@@ -19,7 +19,7 @@ from oggbn.samplers.ops.cpu.lanes import (
 from oggbn.samplers.ops.cpu.memory import address, fetch_add, load, offset, prefetch, replicate, scratch
 from oggbn.samplers.ops.cpu.sharing import SUMS, Job, share_counts, sum_lanes
 from oggbn.samplers.ops.cpu.stream import STREAM_SIZE
-from oggbn.samplers.ops.cpu.tasks import WORKERS, claim_block
+from oggbn.samplers.ops.cpu.tasks import WORKERS, claim_random_block
 from oggbn.samplers.ops.laws import Law
 
 BLOCK = 2048  # listed cells
@@ -119,7 +119,7 @@ def allocate_kernel(
     communities, values = np.zeros(left.shape[2], np.int32), np.zeros(2 * exposures.shape[1], np.int32)
     size, step = (source.shape[1] * source.shape[2], MATRIX_BLOCK) if dense else (source.shape[1], BLOCK)
     while True:
-        batch, block = claim_block(queue, keys, stream)
+        batch, block = claim_random_block(queue, keys, stream)
         if batch >= len(by_row):
             return
         job = Job(
@@ -141,7 +141,7 @@ def allocate_kernel(
             users = min(BLOCK, left.shape[1] - first)
             for index in range(users):
                 _list_cell(listed, index, first + index, first + index, 1)
-            _share_cells(job, np.int64(_SELF_PAIR), listed, users, unread_rates)
+            _share_cells(job, np.int64(_SELF_PAIR), listed, users, offset(replicate(rates, batch), size + first))
         elif dense:
             _share_cells(job, law, listed, _list_nonzeros(cells, source.shape[2], start, stop, listed), unread_rates)
         else:

@@ -9,7 +9,7 @@ from oggbn.samplers.ops.cpu.gamma import fill_gamma
 from oggbn.samplers.ops.cpu.lanes import compiled, keep_out_of_line, kernel
 from oggbn.samplers.ops.cpu.memory import replicate, scratch
 from oggbn.samplers.ops.cpu.stream import STREAM_SIZE, uniform
-from oggbn.samplers.ops.cpu.tasks import claim_block
+from oggbn.samplers.ops.cpu.tasks import claim_random_block
 from oggbn.samplers.ops.laws import LARGEST_RATE
 
 BLOCK = 1024
@@ -18,10 +18,10 @@ _FEW = 32
 
 @compiled
 def _gamma(stream: Any, shape: int) -> float:
-    shapes, draws = scratch(1, np.float32), scratch(1, np.float32)
-    shapes[0] = shape
-    fill_gamma(stream, shapes, draws, np.int64(1))
-    return np.float64(draws[0])
+    value = scratch(1, np.float32)
+    value[0] = shape
+    fill_gamma(stream, value, np.int64(1))
+    return np.float64(value[0])
 
 
 @compiled
@@ -64,7 +64,7 @@ def poisson(stream: Any, rate: float) -> int:
 def poisson_kernel(queue: Any, keys: Any, rates: Any, draws: Any) -> None:
     stream = scratch(STREAM_SIZE, np.uint32)
     while True:
-        batch, block = claim_block(queue, keys, stream)
+        batch, block = claim_random_block(queue, keys, stream)
         if batch >= len(draws):
             return
         rate, draw = replicate(rates, batch), replicate(draws, batch)

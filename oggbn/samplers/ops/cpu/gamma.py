@@ -7,6 +7,7 @@ import numpy as np
 
 from oggbn.samplers.ops.cpu.elementary import exp, log, polynomial, sine_and_cosine
 from oggbn.samplers.ops.cpu.lanes import (
+    NARROW,
     WIDE,
     bitmask,
     compiled,
@@ -20,13 +21,14 @@ from oggbn.samplers.ops.cpu.lanes import (
     sqrt,
     where,
 )
-from oggbn.samplers.ops.cpu.memory import load, offset, replicate, scratch, store
+from oggbn.samplers.ops.cpu.memory import load, offset, prefetch, replicate, scratch, store
 from oggbn.samplers.ops.cpu.stream import STREAM_SIZE, next_bits
-from oggbn.samplers.ops.cpu.tasks import claim_block
+from oggbn.samplers.ops.cpu.tasks import claim_random_block
 from oggbn.samplers.ops.laws import LOG_REMAINDER_RADIUS, LOG_REMAINDER_SERIES, SMALLEST_GAMMA
 
 BLOCK = 8192
 _GROUPS = BLOCK // WIDE
+_AHEAD = 8 * WIDE  # elements between a prefetch and its use
 
 
 @inlined
@@ -60,18 +62,21 @@ def _propose(shape: Any, normal: Any, exponential: Any) -> tuple[Any, Any]:
 
 
 @compiled
-def _propose_all(stream: Any, shapes: Any, draws: Any, size: int, rejected: Any) -> int:
-    """Propose once for each shape. Lists the rejected positions and returns their number."""
+def _propose_all(stream: Any, values: Any, size: int, rejected: Any) -> int:
+    """Turn shapes into draws, with one proposal each. Lists the rejected, which stay shapes, and counts them."""
     keep_out_of_line()
     masks = scratch(_GROUPS, np.int64)
     for first in range(0, size, 2 * WIDE):
+        for line in range(0, 2 * WIDE, NARROW):
+            prefetch(offset(values, first + _AHEAD + line))
         bits = next_bits(stream)
         normals = _normal_pair(bits[2], bits[3])
         for half in range(2 if first + WIDE < size else 1):
             start = first + half * WIDE
             inside = lane_numbers(WIDE) < size - start
-            draw, failed = _propose(load(shapes, start, inside), normals[half], _exponential(bits[half]))
-            store(draws, start, inside, draw)
+            shape = load(values, start, inside)
+            draw, failed = _propose(shape, normals[half], _exponential(bits[half]))
+            store(values, start, inside, where(failed, shape, draw))
             masks[start // WIDE] = bitmask(failed & inside)
     failures = 0
     for start in range(0, size, WIDE):
@@ -83,29 +88,30 @@ def _propose_all(stream: Any, shapes: Any, draws: Any, size: int, rejected: Any)
 
 
 @compiled
-def fill_gamma(stream: Any, shapes: Any, draws: Any, size: int) -> None:
-    """At most BLOCK draws."""
+def fill_gamma(stream: Any, values: Any, size: int) -> None:
+    """Replace at most BLOCK shapes by their draws."""
     keep_out_of_line()
     pending, rejected, retries = scratch(BLOCK, np.int16), scratch(BLOCK, np.int16), scratch(BLOCK, np.float32)
-    size = _propose_all(stream, shapes, draws, size, pending)
+    size = _propose_all(stream, values, size, pending)
     while size:
         for index in range(size):
-            retries[index] = shapes[pending[index]]
-        failures = _propose_all(stream, retries, retries, size, rejected)
+            retries[index] = values[pending[index]]
+        failures = _propose_all(stream, retries, size, rejected)
         for index in range(size):
-            draws[pending[index]] = retries[index]
+            values[pending[index]] = retries[index]
         for index in range(failures):
             pending[index] = pending[rejected[index]]
         size = failures
 
 
 @kernel
-def gamma_kernel(queue: Any, keys: Any, shapes: Any, draws: Any) -> None:
+def gamma_kernel(queue: Any, keys: Any, _: Any, draws: Any) -> None:
+    """`draws` comes filled with the shapes."""
     stream = scratch(STREAM_SIZE, np.uint32)
     while True:
-        batch, block = claim_block(queue, keys, stream)
+        batch, block = claim_random_block(queue, keys, stream)
         if batch >= len(draws):
             return
         start = block * BLOCK
         size = min(BLOCK, draws.shape[1] - start)
-        fill_gamma(stream, offset(replicate(shapes, batch), start), offset(replicate(draws, batch), start), size)
+        fill_gamma(stream, offset(replicate(draws, batch), start), size)

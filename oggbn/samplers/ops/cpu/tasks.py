@@ -11,10 +11,16 @@ NEXT, BLOCKS, CALL, WORKERS = range(4)
 
 
 @compiled
-def claim_block(queue: Any, keys: Any, stream: Any) -> tuple[int, int]:
-    """The next (replicate, block), with `stream` opened for it. The replicate is past the last when all is done."""
+def claim_block(queue: Any) -> tuple[int, int]:
+    """The next (replicate, block). The replicate is past the last when all is done."""
     task = fetch_add(address(queue), 1)
-    batch, block = task // queue[BLOCKS], task % queue[BLOCKS]
+    return task // queue[BLOCKS], task % queue[BLOCKS]
+
+
+@compiled
+def claim_random_block(queue: Any, keys: Any, stream: Any) -> tuple[int, int]:
+    """`claim_block`, with `stream` opened for that block."""
+    batch, block = claim_block(queue)
     key = keys[batch % len(keys)]
     open_stream(stream, (key[0], key[1], key[2]), queue[CALL], block)
     return batch, block
