@@ -1,3 +1,6 @@
+import os
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -20,3 +23,10 @@ def small():
 @pytest.fixture(scope="session")
 def fitted(small):
     return oggbn.fit(small, layers=3, chains=2, warmup=10, sweeps=20, draws=4)
+
+
+@pytest.fixture
+def published():
+    if "OGGBN_DATA" not in os.environ:
+        pytest.skip("Set OGGBN_DATA to the folder of the public data sets.")
+    return Path(os.environ["OGGBN_DATA"])

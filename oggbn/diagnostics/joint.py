@@ -64,7 +64,7 @@ def joint_test(
         )
         return {name: site["value"] for name, site in sites.items() if name not in observed}
 
-    def step(latent: Sites, key: Array) -> tuple[Sites, tuple[Sites, Sites]]:
+    def step(latent: Sites, key: Array) -> tuple[Sites, Any]:
         data_key, kernel_key = jax.random.split(key)
         before = run(handlers.uncondition(model), data_key, latent)
         data = {name: before[name]["value"] for name in observed}
@@ -98,7 +98,8 @@ def _squashed_log_prob(site: dict) -> Array:
 
 def _statistics(latent: Sites) -> Sites:
     """Bounded views of each site, of its rows and columns, and of each pair of sites."""
-    statistics, levels = {}, {}
+    statistics: Sites = {}
+    levels: Sites = {}
     for name, value in sorted(latent.items()):
         bounded = value / (1 + jnp.abs(value))
         flat, levels[name] = bounded.ravel(), bounded.mean()

@@ -74,7 +74,7 @@ class Fit:
         """The traces as ArviZ's `posterior` and `warmup_posterior` groups."""
         import arviz
 
-        groups = {"posterior": self.trace, "warmup_posterior": self.warmup_trace}
+        groups: dict[str, Any] = {"posterior": self.trace, "warmup_posterior": self.warmup_trace}
         return arviz.InferenceData(**groups) if arviz.__version__.startswith("0.") else xr.DataTree.from_dict(groups)
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -120,7 +120,8 @@ class _Reader:
             self.parameter("p", law.p, dist.Beta)
         self.loadings("phi", law.phi, DirichletColumns, GammaRows)
 
-        theta, graphs = law.theta, []
+        theta = law.theta
+        graphs: list[tuple[Any, Any]] = []
         while theta is not None:
             t = len(graphs) + 1
             graphs.append(self.graph(t, theta))

@@ -1,6 +1,4 @@
 import gzip
-import os
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,13 +7,6 @@ from scipy.io import savemat
 from benchmarks.split import split
 from oggbn.data import datasets, read
 from oggbn.errors import InputError
-
-
-@pytest.fixture
-def published():
-    if "OGGBN_DATA" not in os.environ:
-        pytest.skip("Set OGGBN_DATA to the folder of the public data sets.")
-    return Path(os.environ["OGGBN_DATA"])
 
 
 def test_ciao_has_its_rating_in_the_fourth_column(tmp_path, rows):

@@ -93,7 +93,7 @@ def _poisson(key: Array, rate: Array) -> Array:
 @partial(jax.jit, static_argnames="seat")
 def _share(
     key: Array, rows: Array, columns: Array, counts: Array, left: Array, right: Array, seat: bool
-) -> tuple[Array, Array, Array]:
+) -> Counts:
     """Place the counts one by one, a chunk at a time. With `seat`, only those that open a table are kept."""
     sums = (jnp.zeros(left.shape, jnp.int32), jnp.zeros(right.shape, jnp.int32))
     if len(counts):
@@ -116,7 +116,7 @@ def _share(
             return sums[0].at[row, community].add(one), sums[1].at[column, community].add(one)
 
         sums = lax.fori_loop(jnp.int32(0), -(-ends[-1] // chunk), place, sums)
-    return *sums, sums[0].sum(0, dtype=jnp.int32)
+    return Counts(*sums, sums[0].sum(0, dtype=jnp.int32), jnp.zeros((1, 2), jnp.int32), jnp.zeros(0, jnp.float32))
 
 
 class JaxOps(Ops):
@@ -154,13 +154,13 @@ class JaxOps(Ops):
             rows, columns = jnp.append(rows, everyone), jnp.append(columns, everyone)
             own_rates = (left * right).sum(1)
             counts, rates = jnp.append(counts, self.poisson(own_rates / 2)), jnp.append(rates, own_rates)
-        sums = Counts(*_share(self._next_key(), rows, columns, counts, left, right, law == Law.TABLES), by_value, rates)
+        sums = _share(self._next_key(), rows, columns, counts, left, right, law == Law.TABLES)
+        sums = sums._replace(by_value=by_value, rates=rates)
         return sums._replace(by_row=sums.by_row + sums.by_column, by_column=jnp.zeros(0, jnp.int32)) if merged else sums
 
     def allocate_matrix(self, values: Array, left: Array, right: Array, law: Law) -> Counts:
         rows, columns = jnp.indices(values.shape, jnp.int32).reshape(2, -1)
-        sums = _share(self._next_key(), rows, columns, values.ravel(), left, right, law == Law.TABLES)
-        return Counts(*sums, jnp.zeros((1, 2), jnp.int32), jnp.zeros(0, jnp.float32))
+        return _share(self._next_key(), rows, columns, values.ravel(), left, right, law == Law.TABLES)
 
     def cross(self, left: Array, right: Array) -> Array:
         return jnp.matmul(left.T, right, precision="highest")

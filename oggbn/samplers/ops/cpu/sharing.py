@@ -104,7 +104,7 @@ def _share_in_bulk(job: Any, row: int, column: int, count: int) -> None:
 def share_counts(job: Any, cells: Any, sums: Any, counts: Any, size: int) -> None:
     owners, events = scratch(_OWNERS, np.int32), 0
     for cell in range(size):
-        count = np.int64(counts[cell])
+        count = int(counts[cell])
         if count > _BULK * job.communities:
             _share_in_bulk(job, cells[3 * cell] * job.communities, cells[3 * cell + 1] * job.communities, count)
             continue

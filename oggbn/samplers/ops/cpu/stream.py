@@ -74,7 +74,7 @@ def _refill(stream: Any) -> None:
 @inlined
 def _take(stream: Any, words: int) -> int:
     """Where in the stream's buffer this many unused words start."""
-    position = np.int64(stream[_POSITION])
+    position = int(stream[_POSITION])
     if position + words > STREAM_SIZE:
         _refill(stream)
         position = _BUFFER
