@@ -35,5 +35,5 @@ def ogfa(
     observe("ratings", OrdinalRatings(theta, phi, delta), data.ratings, data)
 
     if data.links is not None:
-        w, between = link_weights(data.links, communities, prior, interactions)
+        w, between = link_weights(data, data.links, communities, prior, interactions)
         observe("links", BernoulliLinks(theta, w, between), data.links, data)

@@ -102,10 +102,12 @@ def compound_ratings(data: Data, theta: Array, phi: Array, prior: Priors) -> Non
     observe("ratings", CompoundRatings(theta, phi, p), data.ratings, data)
 
 
-def link_weights(links: Cells, communities: int, prior: Priors, interactions: bool, layer: int = 1) -> tuple[Any, Any]:
+def link_weights(
+    data: Data, links: Cells, communities: int, prior: Priors, interactions: bool, layer: int = 1
+) -> tuple[Any, Any]:
     """w_k ~ Gam(a_w, b_w), and likewise w_kl for k < l. By default, half of the links are then expected between."""
     pairs = communities * (communities - 1) // 2 if interactions else 0
-    expected = len(links) / 2 if pairs else len(links)
+    expected = (len(links) or len(data.users)) / (2 if pairs else 1)
     w = sample(site_name("w", layer), gammas(prior.a_w, prior.link_rate(communities, expected), communities))
     if not pairs:
         return w, None
@@ -120,5 +122,5 @@ def graphs(
         return
     for t, theta in enumerate(thetas, start=1):
         links = data.graph(t, neighbours)
-        w, between = link_weights(links, theta.shape[1], prior, interactions, t)
+        w, between = link_weights(data, links, theta.shape[1], prior, interactions, t)
         observe(site_name("links", t), law(theta, w, between), links, data)

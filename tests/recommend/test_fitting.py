@@ -59,7 +59,7 @@ from scipy import sparse
 ratings = sparse.random(5000, 4000, 0.002, rng=0, data_rvs=lambda n: 1 + numpy.arange(n) % 3)
 data = oggbn.read(ratings, sparse.random(5000, 5000, 0.001, rng=1))
 fit = oggbn.fit(data, layers=(70, 40), chains=1, warmup=3, sweeps=3)
-print(hashlib.sha256(b"".join(x.values.tobytes() for x in fit.means.values())).hexdigest())
+print(hashlib.sha256(b"".join(x.values.tobytes() for x in [*fit.means.values(), *fit.trace.values()])).hexdigest())
 print(hashlib.sha256(fit.recommend().to_csv().encode()).hexdigest())
 """
 
@@ -67,11 +67,12 @@ print(hashlib.sha256(fit.recommend().to_csv().encode()).hexdigest())
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="cannot limit the cores here")
 def test_the_number_of_cores_and_threads_does_not_matter():
     def fingerprint(threads):
-        environment = {**os.environ, "NUMBA_NUM_THREADS": threads, "JAX_PLATFORMS": "cpu"}
+        # NPROC sizes the pool of XLA.
+        environment = {**os.environ, "NUMBA_NUM_THREADS": threads, "NPROC": threads, "JAX_PLATFORMS": "cpu"}
         command = [sys.executable, "-c", FINGERPRINT, threads]
         return subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
 
-    assert fingerprint("1") == fingerprint("5")
+    assert fingerprint("1") == fingerprint("16")
 
 
 def test_arviz_summarises_the_trace(fitted):

@@ -91,9 +91,7 @@ def _poisson(key: Array, rate: Array) -> Array:
 
 
 @partial(jax.jit, static_argnames="seat")
-def _share(
-    key: Array, rows: Array, columns: Array, counts: Array, left: Array, right: Array, seat: bool
-) -> Counts:
+def _share(key: Array, rows: Array, columns: Array, counts: Array, left: Array, right: Array, seat: bool) -> Counts:
     """Place the counts one by one, a chunk at a time. With `seat`, only those that open a table are kept."""
     sums = (jnp.zeros(left.shape, jnp.int32), jnp.zeros(right.shape, jnp.int32))
     if len(counts):
