@@ -9,6 +9,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from oggbn.data import Data
+from oggbn.data.table import counted
 
 _CHILD_SHARE = 0.1
 
@@ -44,7 +45,7 @@ class Communities:
             below = list(children[key][["child", "share"]].itertuples(index=False)) if key in children else []
             weight, size = summary.loc[key, "weight"], summary.loc[key, "size"]
             users = ", ".join(map(_printable, members[key][:3]))
-            yield f"{lead}{key[0]}.{key[1]}  weight {weight:.1%}, {size:,} members, led by {users}"
+            yield f"{lead}{key[0]}.{key[1]}  weight {weight:.1%}, {counted(size, 'member')}, led by {users}"
             yield f"{indent}{'│' if below else ' '} {' | '.join(map(_printable, titles[key]))}"
             for number, (child, share) in enumerate(below, start=1):
                 fork, stem = ("└─", "  ") if number == len(below) else ("├─", "│ ")
