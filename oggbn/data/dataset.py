@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from oggbn.data import graphs
-from oggbn.data.cells import Cells, no_cells
+from oggbn.data.cells import Cells, no_cells, pack
 from oggbn.data.ids import Ids
 from oggbn.data.scale import Scale
 from oggbn.data.table import counted
@@ -27,6 +27,13 @@ class Data:
     notes: tuple[str, ...] = ()  # what reading merged, dropped or quantised
     observed: bool = True  # if not, models simulate their tables
     capacity: int | None = None  # most non-zeros in a simulated table; by default a multiple of the observed
+
+    def __post_init__(self) -> None:
+        highest = (len(self.users) - 1, len(self.items) - 1, len(self.scale))
+        if ((self.ratings < (0, 0, 1)) | (self.ratings > highest)).any():
+            raise InputError("A rating names a user, item or level that the data does not have.")
+        if (np.diff(pack(self.ratings[:, 0], self.ratings[:, 1])) <= 0).any():
+            raise InputError("The ratings must be sorted by user and item, each pair once. `oggbn.read` does that.")
 
     @classmethod
     def blank(cls, users: int, items: int, levels: int, linked: bool = True) -> "Data":

@@ -48,7 +48,8 @@ def joint_test(
 ) -> JointResult:
     """Test `kernel(model)` on a tiny problem. `args` and `kwargs` go to the model, whose data is redrawn.
 
-    The kernel's `init` must take the latent sites as the model declares them.
+    `kernel` makes a kernel from a model, as the class `Gibbs` does. Give the models of this package a template,
+    such as `Data.blank(4, 3, 3)`. The kernel's `init` must take the latent sites as the model declares them.
     """
 
     def run(program: Callable, key: Array, given: Mapping[str, Array]) -> dict[str, dict]:
@@ -72,6 +73,7 @@ def joint_test(
         sampler = kernel(conditioned)
         state = sampler.sample(sampler.init(kernel_key, 0, latent, args, kwargs), args, kwargs)
         moved = sampler.postprocess_fn(args, kwargs)(getattr(state, sampler.sample_field))
+        moved = {name: moved[name] for name in latent}
         after = run(conditioned, data_key, moved)
         gains = {name: _squashed_log_prob(after[name]) - _squashed_log_prob(before[name]) for name in observed}
         return moved, (gains, {name: (moved[name] != latent[name]).any() for name in latent})

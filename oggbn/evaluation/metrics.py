@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from oggbn.data import as_ids
 from oggbn.errors import InputError
 
 
@@ -13,8 +14,8 @@ def ranking_scores(recommendations: pd.DataFrame, relevant: pd.DataFrame, n: int
     """
     if relevant.empty:
         raise InputError("There are no relevant items to score against.")
-    wanted = relevant[["user", "item"]].astype(str).drop_duplicates()
-    lists = recommendations[recommendations["rank"] <= n].astype({"user": str, "item": str})
+    wanted = _with_text_ids(relevant[["user", "item"]]).drop_duplicates()
+    lists = _with_text_ids(recommendations[recommendations["rank"] <= n])
     if lists.duplicated(["user", "item"]).any():
         raise InputError("A user's list names an item twice.")
     hits = lists.merge(wanted, on=["user", "item"])
@@ -24,3 +25,8 @@ def ranking_scores(recommendations: pd.DataFrame, relevant: pd.DataFrame, n: int
         "ndcg": float((1 / np.log2(hits["rank"] + 1) / hits["user"].map(best)).sum() / len(possible)),
         "hr": float((1 / hits["user"].map(possible)).sum() / len(possible)),
     }
+
+
+def _with_text_ids(table: pd.DataFrame) -> pd.DataFrame:
+    """So that 7, 7.0 and "7" match, as they do everywhere else."""
+    return table.assign(**{name: as_ids(table[name]).astype(str) for name in ("user", "item")})

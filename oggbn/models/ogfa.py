@@ -5,7 +5,7 @@ from numpyro import sample
 from oggbn.data import Data
 from oggbn.models.factors import DirichletColumns, GammaRows
 from oggbn.models.links import BernoulliLinks
-from oggbn.models.parts import gammas, layer_sizes, link_weights, observe, thresholds, top_shape
+from oggbn.models.parts import gammas, layer_sizes, link_weights, links_of, observe, thresholds, top_shape
 from oggbn.models.priors import COMMUNITIES, DEFAULTS, Priors
 from oggbn.models.ratings import OrdinalRatings
 
@@ -34,6 +34,6 @@ def ogfa(
     delta = thresholds(data, prior)
     observe("ratings", OrdinalRatings(theta, phi, delta), data.ratings, data)
 
-    if data.links is not None:
-        w, between = link_weights(data, data.links, communities, prior, interactions)
-        observe("links", BernoulliLinks(theta, w, between), data.links, data)
+    if (links := links_of(data, interactions)) is not None:
+        w, between = link_weights(data, links, communities, prior, interactions)
+        observe("links", BernoulliLinks(theta, w, between), links, data)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any, Literal
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import numpyro.distributions as dist
@@ -20,6 +21,9 @@ from oggbn.models.sparse import SparseMatrix
 
 Neighbours = int | Literal["all"]
 NEIGHBOURS = 20
+
+# Data decides shapes and priors, so under `jit` it is a constant.
+jax.tree_util.register_static(Data)
 
 
 def site_name(symbol: str, layer: int) -> str:
@@ -102,6 +106,12 @@ def compound_ratings(data: Data, theta: Array, phi: Array, prior: Priors) -> Non
     observe("ratings", CompoundRatings(theta, phi, p), data.ratings, data)
 
 
+def links_of(data: Data, interactions: bool) -> Cells | None:
+    if interactions and data.links is None:
+        raise InputError("interactions needs links. Give some, or ask for a cosine graph.")
+    return data.links
+
+
 def link_weights(
     data: Data, links: Cells, communities: int, prior: Priors, interactions: bool, layer: int = 1
 ) -> tuple[Any, Any]:
@@ -118,7 +128,7 @@ def graphs(
     data: Data, law: type[Links], thetas: list[Any], prior: Priors, interactions: bool, neighbours: Neighbours
 ) -> None:
     """Layer t explains the t-step neighbours."""
-    if data.links is None:
+    if links_of(data, interactions) is None:
         return
     for t, theta in enumerate(thetas, start=1):
         links = data.graph(t, neighbours)

@@ -36,15 +36,19 @@ class Priors:
     def __post_init__(self) -> None:
         for field in fields(self):
             value = getattr(self, field.name)
+            if field.name != "eta" and np.ndim(value):
+                raise InputError(f"The prior {field.name} must be one number.")
             if value is not None and not np.all(np.isfinite(value) & (np.asarray(value) > 0)):
                 raise InputError(f"The prior {field.name} must be positive and finite, not {value}.")
 
     def scaled_to(self, data: Data, layers: tuple[int, ...]) -> "Priors":
         """These priors with `eta`, `r`, `f0` and `f_item` filled in."""
+        if not isinstance(data, Data):
+            raise InputError(f"A model's data must come from oggbn.read, but it is a {type(data).__name__}.")
         items = len(data.items)
         if np.shape(self.eta) not in ((), (items,)):
             raise InputError(f"The prior eta must be one number or one for each of the {items} items.")
-        eta = _default_eta(data, layers[0]) if self.eta is None else self.eta
+        eta = _default_eta(data, layers[0]) if self.eta is None else np.asarray(self.eta, float)
         r = min(5 / layers[-1], 0.3) if self.r is None else self.r
         # Each layer multiplies the expected θ by E[1 / c], and together they should reach a user's ratings.
         growth = len(data.ratings) / (len(data.users) * layers[-1] * r) or 1

@@ -10,6 +10,7 @@ from numpyro import handlers
 
 from oggbn.data import Data, Scale
 from oggbn.errors import InputError
+from oggbn.models.factors import FLOOR
 from oggbn.models.ratings import OrdinalRatings
 
 
@@ -21,9 +22,20 @@ def simulate(
     Sites not `given` come from the prior; give a posterior draw for the posterior predictive. `options` go to
     the model. Upper layers' graphs are among the sites, since `Data` derives its own from the links.
     """
-    program = handlers.substitute(handlers.seed(model, jax.random.key(seed)), dict(given or {}))
+    given = {name: np.asarray(value, float) for name, value in (given or {}).items()}
+
+    def look_up(site: dict) -> Any:
+        if site["type"] != "sample" or site["name"] not in given:
+            return None
+        value, law = given[site["name"]], site["fn"]
+        floored = np.maximum(value, FLOOR)  # planted zeros are welcome
+        if value.shape != law.shape() or (value < 0).any() or not np.all(law.support(floored)):
+            raise InputError(f"The given {site['name']!r} must have the shape {law.shape()} and lie in {law.support}.")
+        return floored
+
+    program = handlers.substitute(handlers.seed(model, jax.random.key(seed)), substitute_fn=look_up)
     trace = handlers.trace(program).get_trace(template.unobserved(), **options)
-    if unknown := set(given or {}) - set(trace):
+    if unknown := set(given) - set(trace):
         raise InputError(f"The model has no site {sorted(unknown)[0]!r}. Its sites are {', '.join(trace)}.")
     sites = {name: np.asarray(site["value"]) for name, site in trace.items()}
     ratings, links = (sites[name][sites[name][:, 2] > 0] if name in sites else None for name in ("ratings", "links"))

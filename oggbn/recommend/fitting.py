@@ -19,7 +19,7 @@ from oggbn.recommend.fitted import Fit
 from oggbn.samplers.chains import Run, Schedule, chains_at_once, run_chains
 from oggbn.samplers.em import uses_em
 from oggbn.samplers.ops import Backend
-from oggbn.samplers.target import read_target
+from oggbn.samplers.program import read_target
 
 
 def fit(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from threading import Event, Lock
 from typing import Any, NamedTuple
 
@@ -50,12 +51,17 @@ def run_chains(
     key: Array, target: Target, backend: Backend, schedule: Schedule, em: bool, on_progress: Callable[[int], Any]
 ) -> Run:
     """A core for each chain beats all cores on one, so chains share cores only when there are spare ones."""
+    shapes = dict(target.shapes)
+    factors = {name: shape for name, shape in shapes.items() if name.startswith(("theta", "phi"))}
+    entries = sum(map(np.prod, factors.values())) + 20 * len(target.ratings)
+    segment = int(np.clip(_ENTRIES_A_SEGMENT // entries, 10, _LONGEST_SEGMENT))
+
     target, frozen = jax.device_put(target), {}
     em_key, chains_key = jax.random.split(key)
     if em:
-        frozen["delta"] = np.asarray(estimate_thresholds(em_key, target, backend, schedule.warmup))
+        em_stops = [*range(segment, schedule.warmup, segment), schedule.warmup]
+        frozen["delta"] = np.asarray(estimate_thresholds(em_key, target, backend, em_stops, on_progress))
         target = target.with_frozen_thresholds()
-        on_progress(schedule.warmup)
     workers = chains_at_once(schedule.chains, backend)
     backend = replace(backend, threads=-(-backend.threads // workers))
 
@@ -63,16 +69,12 @@ def run_chains(
         chain_key = jax.random.fold_in(chains_key, chain)
         return chain_key, {**starting_point(jax.random.fold_in(chain_key, 0), target, backend), **frozen}
 
-    shapes = dict(target.shapes)
-    factors = {name: shape for name, shape in shapes.items() if name.startswith(("theta", "phi"))}
     run = Run(
         {name: np.empty((rows, schedule.chains, columns), np.float32) for name, (rows, columns) in factors.items()},
         {},
         {name: np.empty((schedule.chains, schedule.draws, *shape), np.float32) for name, shape in shapes.items()},
     )
     total, kept = schedule.warmup + schedule.sweeps, schedule.draw_sweeps()
-    entries = sum(map(np.prod, factors.values())) + 20 * len(target.ratings)
-    segment = int(np.clip(_ENTRIES_A_SEGMENT // entries, 10, _LONGEST_SEGMENT))
     stops = sorted({*range(segment, total, segment), *kept, total})
     cancelled, compiling = Event(), Lock()
 
@@ -82,7 +84,7 @@ def run_chains(
             carry = (latent, {name: jnp.zeros(shape, jnp.float32) for name, shape in factors.items()})
             carry, _ = jax.block_until_ready(_advance(carry, chain_key, target, backend, 0, 0, schedule.warmup))
         pieces = []
-        for done, stop in zip([0, *stops], stops, strict=False):
+        for done, stop in pairwise([0, *stops]):
             if cancelled.is_set():
                 return {}
             carry, traces = _advance(carry, chain_key, target, backend, done, stop, schedule.warmup)

@@ -4,7 +4,10 @@ Draws made while EM moves come from no single posterior. So EM runs in a warm-up
 every chain then samples with the one Δ that it ends on.
 """
 
+from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
+from typing import Any
 
 import jax
 from jax import Array, lax
@@ -22,21 +25,28 @@ def uses_em(thresholds: str) -> bool:
     return thresholds == "em"
 
 
-def estimate_thresholds(key: Array, target: Target, backend: Backend, warmup: int) -> Array:
+def estimate_thresholds(
+    key: Array, target: Target, backend: Backend, stops: list[int], on_progress: Callable[[int], Any] = lambda _: None
+) -> Array:
+    """Δ after `stops[-1]` sweeps. At each stop, progress is reported and Ctrl-C is heard."""
     if target.priors.delta is None:
         raise InputError(
             "thresholds 'em' needs an ordinal model (ogfa, og-gbn, ordnmf) and at least two rating levels."
         )
-    if warmup < 1:
+    if stops[-1] < 1:
         raise InputError("thresholds 'em' are estimated during warm-up, so warmup must be at least 1.")
     start_key, sweep_key = jax.random.split(key)
-    return _maximise(sweep_key, starting_point(start_key, target, backend), target, backend, warmup)
+    latent = starting_point(start_key, target, backend)
+    for done, stop in pairwise([0, *stops]):
+        latent = jax.block_until_ready(_maximise(sweep_key, latent, target, backend, done, stop))
+        on_progress(stop - done)
+    return latent["delta"]
 
 
 @partial(jax.jit, static_argnames="backend")
-def _maximise(key: Array, start: dict[str, Array], target: Target, backend: Backend, sweeps: int) -> Array:
+def _maximise(key: Array, start: dict[str, Array], target: Target, backend: Backend, done: int, stop: int) -> dict:
     def step(number: Array, latent: dict[str, Array]) -> dict[str, Array]:
         ops = backend.ops(jax.random.fold_in(key, number))
         return target.latent(sweep(ops, target.state(latent), target, em=True)[0])
 
-    return lax.fori_loop(0, sweeps, step, start)["delta"]
+    return lax.fori_loop(done, stop, step, start)

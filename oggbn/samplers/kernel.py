@@ -6,15 +6,17 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import Array
+from numpyro import handlers
 from numpyro.infer.mcmc import MCMCKernel
 from numpyro.util import is_prng_key
 
 from oggbn.errors import InputError
 from oggbn.samplers.em import estimate_thresholds, uses_em
 from oggbn.samplers.ops import Backend
+from oggbn.samplers.program import check_target, read_target
 from oggbn.samplers.start import starting_point
 from oggbn.samplers.sweep import sweep
-from oggbn.samplers.target import Target, check_target, read_target
+from oggbn.samplers.target import Target
 from oggbn.samplers.updates.conjugate import floored
 
 
@@ -49,7 +51,7 @@ class Gibbs(MCMCKernel):
         shared = {}
         if self._em and "delta" not in (init_params or {}):
             # Chains start apart from each other, so only a fixed key gives them the same Δ.
-            shared["delta"] = estimate_thresholds(jax.random.key(0), target, self._backend, num_warmup)
+            shared["delta"] = estimate_thresholds(jax.random.key(0), target, self._backend, [num_warmup])
 
         def start(key: Array, given: dict[str, Array]) -> GibbsState:
             given = jax.tree.map(floored, {**_checked(given, target), **shared})
@@ -70,6 +72,13 @@ class Gibbs(MCMCKernel):
             return GibbsState(state.i + 1, _checked(target.latent(after), target), state.rng_key)
 
         return (step if is_prng_key(state.rng_key) else jax.vmap(step))(state)
+
+    def postprocess_fn(self, model_args: tuple, model_kwargs: Any) -> Callable:
+        def add_deterministic_sites(z: dict[str, Array]) -> dict[str, Array]:
+            trace = handlers.trace(handlers.substitute(self.model, z)).get_trace(*model_args, **(model_kwargs or {}))
+            return z | {name: site["value"] for name, site in trace.items() if site["type"] == "deterministic"}
+
+        return add_deterministic_sites
 
 
 def _checked(sites: dict[str, Any], target: Target) -> dict[str, Array]:

@@ -76,6 +76,7 @@ def test_ids_stay_text_in_a_spreadsheet(folder, fitted, capsys):
         ("fit train.csv --out nowhere/model.nc", "does not exist"),
         ("fit train.csv --out train.csv", "also an input"),
         ("recommend model.nc --out model.nc", "also an input"),
+        ("recommend model.nc --out recs.parquet", "plain CSV"),
         ("recommend train.csv", "not an oggbn model"),
         ("recommend model.nc --top 0", "--top must be"),
         ("recommend model.nc --users items.csv", "user"),

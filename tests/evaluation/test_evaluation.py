@@ -11,6 +11,7 @@ def test_scores_by_hand():
     second = 1 / np.log2(3)
     expected = {"ndcg": (second / (1 + second) + 1 + 0) / 3, "hr": (0.5 + 1 + 0) / 3}
     assert ranking_scores(lists, relevant, n=2) == pytest.approx(expected)
+    assert ranking_scores(lists, relevant.astype({"user": float}), n=2) == pytest.approx(expected)
 
 
 def test_held_out_ratings_leave_the_data(small):

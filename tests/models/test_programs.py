@@ -9,7 +9,7 @@ from numpyro.infer.util import log_density
 
 from oggbn import InputError, models
 from oggbn.data import Data
-from oggbn.samplers.target import check_target
+from oggbn.samplers.program import check_target
 
 
 @pytest.mark.parametrize(
@@ -70,6 +70,9 @@ def test_simulate_returns_data_that_follows_what_is_given():
     assert sites["c"].shape == (3,)
     with pytest.raises(InputError, match="no site 'beta'"):
         models.simulate(models.ogfa, Data.blank(3, 2, 2), communities=1, given={**given, "beta": 1.0})
+    for wrong in {"theta": np.ones((4, 1))}, {"delta": np.ones(2)}, {"w": [-1]}:
+        with pytest.raises(InputError, match="must have the shape"):
+            models.simulate(models.ogfa, Data.blank(3, 2, 2), communities=1, given=given | wrong)
 
 
 @pytest.mark.parametrize("prior", [{"eta": 0}, {"r": -1}, {"e0": np.nan}, {"eta": np.array([1, -1])}])

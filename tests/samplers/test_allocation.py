@@ -106,6 +106,15 @@ def test_padding_lines_count_for_nothing(ops):
         assert not ops.allocate(cells, left, right, law, np.ones((2, 2), np.float32)).by_row.any()
 
 
+@needs_numba
+@pytest.mark.parametrize("cell", [[3, 0, 1], [0, 1, 1], [0, 0, 2], [-1, 0, 1]])
+def test_cells_outside_the_matrix_never_reach_the_kernel(cell):
+    _, left, right = alike_cells(1, 1.0, cells=3)
+    ops = Backend.choose("numba").ops(jax.random.key(0))
+    with pytest.raises(Exception, match="outside its matrix"):
+        jax.block_until_ready(ops.allocate(np.array([cell]), left, right, Law.FIRED, np.ones((2, 2))))
+
+
 def everything(backend, key, left):
     ops, rng = backend.ops(key), np.random.default_rng(0)
     values = rng.poisson(0.5, (len(left), len(left))).astype(np.int32)

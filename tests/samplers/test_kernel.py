@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -105,10 +106,18 @@ def test_priors_come_from_the_program(small):
         phi = numpyro.sample("phi", models.DirichletColumns(0.3, len(data.items), communities))
         delta = numpyro.sample("delta", dist.Dirichlet(jnp.array([1e6, 3e6, 6e6])))
         numpyro.sample("ratings", models.OrdinalRatings(theta, phi, delta), obs=data.ratings)
+        numpyro.deterministic("mass", theta.sum())
 
     draws = run(small, stubborn).get_samples()
+    np.testing.assert_allclose(draws["mass"], draws["theta"].sum((1, 2)), rtol=1e-5)
     np.testing.assert_allclose(draws["c"], 7, rtol=0.01)
     np.testing.assert_allclose(draws["delta"].mean(0), [0.1, 0.3, 0.6], rtol=0.01)
+
+
+def test_jitted_model_arguments(small, sequential):
+    mcmc = MCMC(Gibbs(partial(models.ogfa, communities=3)), num_warmup=5, num_samples=6, jit_model_args=True)
+    mcmc.run(jax.random.split(KEY)[0], small)
+    np.testing.assert_allclose(mcmc.get_samples()["theta"], sequential.get_samples()["theta"][:6], rtol=1e-3, atol=1e-6)
 
 
 def test_em_freezes_one_estimate_for_all_chains(small):
@@ -130,10 +139,11 @@ def altered(data, communities, change):
     rate = dist.LogNormal() if change == "lognormal" else dist.Gamma(1.0, 1.0)
     c = numpyro.sample("c", rate.expand([users]).to_event(1))
     theta = numpyro.sample("theta", models.GammaRows(c[0] if change == "tied" else 0.5, c, communities))
-    phi = numpyro.sample("phi", models.DirichletColumns(0.3, items, communities))
+    phi = numpyro.sample("phi", models.DirichletColumns(0.3, items, 1 if change == "narrow" else communities))
     if change == "factor":
         numpyro.factor("penalty", -theta.sum())
-    with handlers.scale(scale=0.5) if change == "tempered" else nullcontext():
+    contexts = {"tempered": lambda: handlers.scale(scale=0.5), "plate": lambda: numpyro.plate("copies", 5)}
+    with contexts.get(change, nullcontext)():
         numpyro.sample(
             "ratings", models.PoissonRatings(2 * theta if change == "doubled" else theta, phi), obs=data.ratings
         )
@@ -145,6 +155,8 @@ def altered(data, communities, change):
         ("lognormal", "'c' must be Gamma, not LogNormal"),
         ("tied", "'r' or its prior is computed from another latent site"),
         ("factor", "no update for the site 'penalty'"),
+        ("narrow", "'phi' has 1 communities, and its θ has 3"),
+        ("plate", "'ratings' is repeated by a plate"),
         ("tempered", "'ratings' is scaled"),
         ("doubled", "'theta' is changed before it is used"),
     ],
@@ -158,8 +170,19 @@ def test_set_up_mistakes_are_errors(small):
     with pytest.raises(InputError, match="does not fit the model"):
         run(small, init_params={"theta": np.ones((2, 2))})
     with pytest.raises(InputError, match="inside a"):
-        run(replace(small, ratings=small.ratings + np.array([0, 1000, 0], np.int32)))
+        run(small, handlers.condition(models.ogfa, {"ratings": small.ratings + 1}))
+    with pytest.raises(InputError, match="does not have"):
+        replace(small, ratings=small.ratings + 1)
     with pytest.raises(InputError, match="needs an ordinal model"):
         run(small, kernel=Gibbs(models.pf, thresholds="em"))
+    for model, constant in (
+        (models.dcpf, {"p": 1.5}),
+        (models.ogfa, {"w": -np.ones(3)}),
+        (models.ogfa, {"delta": np.ones(3)}),
+    ):
+        with pytest.raises(InputError, match="The constant"):
+            run(small, handlers.condition(model, constant))
+    with pytest.raises(InputError, match="must be sorted"):
+        replace(small, ratings=small.ratings[::-1])
     with pytest.raises(InputError, match="backend must be"):
         Gibbs(models.ogfa, backend="cuda")

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, ShapeDtypeStruct
 
+from oggbn.errors import InputError
 from oggbn.samplers.ops.base import Ops
 from oggbn.samplers.ops.bridge import launch, on_host
 from oggbn.samplers.ops.cpu import allocate, cross, discrete, gamma
@@ -83,10 +84,15 @@ class NumbaOps(Ops):
         dense: bool,
         merged: bool,
     ) -> Counts:
+        assert left.shape[1] == right.shape[1]
         call, threads = self.next_call(), self.threads
+        limits = (len(left), len(right), len(exposures) if law == Law.FIRED else 2**31)
 
         def run(*arrays: np.ndarray) -> None:
             *inputs, by_row, by_column, by_community, by_value, rates = arrays
+            # The kernel indexes without checks, and traced cells have had none.
+            if not dense and not allocate.cells_fit(inputs[1], *limits):
+                raise InputError("An observed cell lies outside its matrix, or has a value above the highest level.")
             for counts in by_row, by_column, by_community, by_value:
                 counts.view(np.uint8).fill(0)  # as bytes, NumPy uses memset
             outputs = (by_row, by_row if merged else by_column, by_community, by_value, rates)

@@ -148,3 +148,13 @@ def allocate_kernel(
             _share_cells(job, law, offset(cells, 3 * start), stop - start, offset(replicate(rates, batch), start))
         _flush(communities, replicate(by_community, batch))
         _flush(values, replicate(by_value, batch))
+
+
+@kernel
+def cells_fit(cells: Any, rows: int, columns: int, values: int) -> bool:
+    # Read as unsigned, a negative number is too large.
+    flat, row, column, value = address(cells), np.uint32(0), np.uint32(0), np.uint32(0)
+    for cell in range(cells.size // 3):
+        row, column = max(row, np.uint32(flat[3 * cell])), max(column, np.uint32(flat[3 * cell + 1]))
+        value = max(value, np.uint32(flat[3 * cell + 2]))
+    return bool(row < rows and column < columns and value < values)
