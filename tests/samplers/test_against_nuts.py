@@ -10,8 +10,8 @@ from oggbn import models
 from oggbn.data import Data
 from oggbn.samplers import Gibbs
 
-# Shapes near or above 1 keep the posterior free of the funnels that NUTS cannot enter.
-PRIORS = models.Priors(eta=1.0, eta_upper=1.5, r=2.0, e0=8.0, f0=6.0, a_w=2.0, b_w=0.4, a_delta=1.5)
+# Shapes that stay above 1 in every layer keep the posterior free of the funnels that NUTS cannot enter.
+PRIORS = models.Priors(eta=1.0, eta_upper=4.0, r=5.0, e0=30.0, f0=26.0, a_w=2.0, b_w=0.4, a_delta=1.5)
 
 
 def label_free(draws):
@@ -31,6 +31,7 @@ def label_free(draws):
 def posterior(kernel, data, draws, **options):
     mcmc = MCMC(kernel, num_warmup=500, num_samples=draws, progress_bar=False)
     mcmc.run(jax.random.key(3), data, priors=PRIORS, **options)
+    assert np.sum(mcmc.get_extra_fields().get("diverging", 0)) <= draws / 1000, "NUTS is no reference here"
     values = label_free(mcmc.get_samples(group_by_chain=True)).astype(float)
     values = np.concatenate([values, (values - np.median(values, axis=(0, 1))) ** 2], axis=-1)
     return values.mean((0, 1)), values.std((0, 1)) / np.sqrt(effective_sample_size(values)), values.std((0, 1))
@@ -44,7 +45,7 @@ def posterior(kernel, data, draws, **options):
     ],
 )
 def test_gibbs_agrees_with_nuts_within_monte_carlo_error(model, options):
-    data, _ = models.simulate(model, Data.blank(7, 5, 3), seed=2, priors=PRIORS, **options)
+    data, _ = models.simulate(model, Data.blank(7, 10, 3), seed=2, priors=PRIORS, **options)
     assert len(data.ratings) > 8
     assert len(data.links) > 3
     gibbs, gibbs_error, spread = posterior(Gibbs(model), data, 16_000, **options)

@@ -9,6 +9,9 @@ from oggbn.samplers.ops import Ops
 from oggbn.samplers.state import Layer
 from oggbn.samplers.updates.conjugate import Draw, Evidence, draw_gamma, floored, product
 
+# Well above the floor of single entries, which would otherwise erase who holds a vanishing community.
+_SMALLEST_SCALE = 1e-12
+
 
 class Shape(NamedTuple):
     """α, the prior shape of θ, with sums that cost less than a pass over it."""
@@ -36,7 +39,8 @@ def draw_theta(ops: Ops, layer: Layer, alpha: Shape, below: Evidence, linked: Ev
 def rescale_communities(ops: Ops, theta: Array, layer: Layer, alpha: Shape, below: Evidence) -> Array:
     """Links do not depend on a column's scale, yet ω pins it. So draw the scale again without them."""
     rate = ops.column_sums((layer.c[:, None] + below.exposure) * theta)
-    return floored(theta * (ops.gamma(alpha.by_community + below.totals) / jnp.maximum(rate, 1e-30)))
+    scale = jnp.maximum(ops.gamma(alpha.by_community + below.totals), _SMALLEST_SCALE)
+    return floored(theta * (scale / jnp.maximum(rate, 1e-30)))
 
 
 def descend(
