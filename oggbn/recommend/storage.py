@@ -1,5 +1,6 @@
 """The model file: netCDF 4 with one group a part, a format version and no pickle. See docs/model-file.md."""
 
+import io
 import json
 import os
 from pathlib import Path
@@ -23,9 +24,10 @@ def write_model(path: str | os.PathLike[str], data: Data, settings: dict[str, An
         group: {name: {"fletcher32": True} for name, array in part.items() if array.dtype.kind in "if" and array.size}
         for group, part in groups.items()
     }
-    with replacing(path) as draft:
-        # Built in memory, since HDF5 can crash the process when a write fails.
-        draft.write_bytes(xr.DataTree.from_dict(groups).to_netcdf(engine="h5netcdf", encoding=checksums))
+    # Built in memory, since HDF5 can crash the process when a write fails.
+    with replacing(path) as draft, io.BytesIO() as image:
+        xr.DataTree.from_dict(groups).to_netcdf(image, engine="h5netcdf", encoding=checksums)
+        draft.write_bytes(image.getvalue())
 
 
 def read_model(path: str | os.PathLike[str]) -> dict[str, Any]:
