@@ -156,7 +156,7 @@ FAULTS = {
 )
 def test_planted_fault_is_found(fault, backend, monkeypatch):
     fault(monkeypatch)
-    result = run(FAULTS[fault], backend, replicates=12_000 if fault is without_self_pairs else 4000, steps=10)
+    result = run(FAULTS[fault], backend, replicates=12_000 if fault is without_decoupling else 4000, steps=10)
     assert not result.passed()
     assert abs(result.worst[1]) > 8
 
