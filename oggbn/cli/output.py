@@ -1,10 +1,10 @@
 """Where results and notes go, and in what form."""
 
 import sys
-from pathlib import Path
 
 import pandas as pd
 
+from oggbn.data.paths import local_path
 from oggbn.errors import InputError
 from oggbn.recommend.files import replacing, writable
 
@@ -19,8 +19,8 @@ def note(text: str) -> None:
 def check_destination(out: str, *inputs: str | None) -> None:
     """Fail before the work and not after it."""
     target = writable(out)
-    for source in filter(None, inputs):
-        if target.exists() and Path(source).exists() and target.samefile(source):
+    for source in map(local_path, filter(None, inputs)):
+        if target.exists() and source.exists() and target.samefile(source):
             raise InputError(f"{out}: this is also an input, and would be overwritten. Choose another --out.")
 
 

@@ -17,6 +17,7 @@ import duckdb
 
 from oggbn.data.delimited import read_delimited
 from oggbn.data.header import HeaderTest
+from oggbn.data.paths import local_path
 from oggbn.data.table import Table
 from oggbn.errors import InputError
 
@@ -46,7 +47,7 @@ def read_file(path: str | os.PathLike[str], encoding: str, is_header: HeaderTest
 
 
 def _content(name: str) -> bytes:
-    path = Path(os.path.expanduser(name))  # noqa: PTH111  (Path.expanduser raises on a name such as "~old.csv")
+    path = local_path(name)
     try:
         return _DECOMPRESS.get(path.suffix.lower(), bytes)(path.read_bytes())
     except IsADirectoryError:

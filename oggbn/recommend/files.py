@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from oggbn.data.paths import local_path
 from oggbn.errors import InputError
 
 
 def writable(path: str | os.PathLike[str]) -> Path:
     """The real file behind `path`, or an error if it plainly cannot be written."""
-    target = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111  (Path's raises on "~old.nc")
+    target = Path(os.path.realpath(local_path(path)))
     if target.exists() and not target.is_file():
         raise InputError(f"{path}: this is not a regular file. Name a file to write.")
     if not target.parent.is_dir():

@@ -3,13 +3,13 @@
 import io
 import json
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from oggbn.data import Data, Ids, Scale
+from oggbn.data.paths import local_path
 from oggbn.errors import InputError
 from oggbn.recommend.files import replacing
 
@@ -33,7 +33,7 @@ def write_model(path: str | os.PathLike[str], data: Data, settings: dict[str, An
 def read_model(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The fields of a `Fit`."""
     try:
-        with Path(os.path.expanduser(path)).open("rb") as file:  # noqa: PTH111, SIM117
+        with local_path(path).open("rb") as file:  # noqa: SIM117
             with xr.open_datatree(file, engine="h5netcdf", phony_dims="access") as tree:
                 _check_version(path, tree.attrs.get("oggbn_format"))
                 parts = {name: tree[group].to_dataset().load().drop_encoding() for name, group in _GROUPS.items()}

@@ -112,3 +112,13 @@ def test_the_demo_beats_popularity(capsys):
     assert main(["demo"]) == 0
     scores = dict(re.findall(r"^(OGFA|Popularity) +([\d.]+)", capsys.readouterr().out, re.MULTILINE))
     assert float(scores["OGFA"]) > 2 * float(scores["Popularity"]) > 0
+
+
+def test_an_input_named_from_the_home_folder_is_not_overwritten(folder, capsys, monkeypatch):
+    # A shell leaves the ~ of --users=~/train.csv as it is.
+    for variable in "HOME", "USERPROFILE":
+        monkeypatch.setenv(variable, str(folder))
+    before = (folder / "train.csv").read_bytes()
+    assert main(["recommend", "model.nc", "--users=~/train.csv", "--out=~/train.csv"]) == 2
+    assert "also an input" in capsys.readouterr().err
+    assert (folder / "train.csv").read_bytes() == before
